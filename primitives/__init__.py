@@ -1,0 +1,23 @@
+"""What a condition may say: value types, the shipped primitives, and `@primitive` for your own."""
+
+from .basic import ARITHMETIC, COMPARISON, LOGIC
+from .extra import COUNTING, FUNCTIONS, GEOMETRY, WEIGHTED_SUMS
+from .definition import primitive
+from .terminals import Variable
+from .types import Boolean, Category, Number, Quantity
+
+__all__ = [
+    "ARITHMETIC",
+    "COMPARISON",
+    "COUNTING",
+    "FUNCTIONS",
+    "GEOMETRY",
+    "LOGIC",
+    "WEIGHTED_SUMS",
+    "Boolean",
+    "Category",
+    "Number",
+    "Quantity",
+    "Variable",
+    "primitive",
+]

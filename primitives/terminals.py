@@ -1,0 +1,86 @@
+"""The leaves of a tree: variables and constants, as hashable DEAP terminals."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+from deap import gp
+
+from .types import Boolean, Categories, Category, Number, Type
+
+Level: TypeAlias = str | float
+Literal: TypeAlias = bool | Level | tuple[Level, ...]
+
+
+class Variable(gp.Terminal):  # type: ignore[misc]
+    """A named input: a table's column or an environment's sensor.
+
+    `categories` lists a category's known values, either all text or all numbers. `bounds` is a
+    number's usual span. `gaps` says whether a value can ever be missing; proofs rely on it.
+    """
+
+    name: str
+    ret: Type
+
+    def __init__(
+        self,
+        name: str,
+        type: Type = Number,
+        *,
+        categories: Iterable[Level] = (),
+        bounds: tuple[float, float] | None = None,
+        gaps: bool = True,
+    ) -> None:
+        # gp.compile writes `value` into Python source, so it must be a safe identifier.
+        identifier = "v_" + re.sub(r"[^A-Za-z0-9]", lambda m: f"_{ord(m[0]):x}_", name)
+        super().__init__(identifier, True, type)
+        self.name = name
+        self.categories = tuple(c if isinstance(c, str) else float(c) for c in categories)
+        self.bounds = bounds
+        self.gaps = gaps
+        self.is_text = any(isinstance(c, str) for c in self.categories)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Variable) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return f"Variable({self.name!r}, {self.ret.__name__})"
+
+    def _key(self) -> tuple[object, ...]:
+        return self.name, self.ret.__name__, self.gaps, self.is_text
+
+
+class Constant(gp.Terminal):  # type: ignore[misc]
+    """A number, a truth value, a category or a set of categories."""
+
+    value: Any
+    ret: Type
+
+    def __init__(self, value: Literal, type: Type | None = None) -> None:
+        if isinstance(value, bool):
+            natural: Type = Boolean
+        elif isinstance(value, str):
+            natural = Category
+        elif isinstance(value, tuple):
+            natural = Categories
+            value = tuple(sorted({v if isinstance(v, str) else float(v) for v in value}))
+        else:
+            natural = Number
+            value = float(value) + 0.0  # Adding zero turns -0.0 into 0.0.
+        super().__init__(value, False, type or natural)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Constant)
+            and self.value == other.value
+            and type(self.value) is type(other.value)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
+    def __repr__(self) -> str:
+        return f"Constant({self.value!r})"
