@@ -1,0 +1,17 @@
+"""Benchmark problems as Gymnasium environments, and the base classes for your own."""
+
+from .multi_step import MultiStepProblem
+from .names import catalogue, make
+from .problem import Problem, noisy
+from .single_step import SingleStepProblem
+from .switch import switched
+
+__all__ = [
+    "MultiStepProblem",
+    "Problem",
+    "SingleStepProblem",
+    "catalogue",
+    "make",
+    "noisy",
+    "switched",
+]
