@@ -50,7 +50,7 @@ class Parity(BooleanFunction):
         super().__init__(_numbered(bits))
 
     def value(self, bits: Array) -> Array:
-        return bits.sum(axis=1) % 2
+        return is_odd(bits)
 
 
 class HiddenParity(BooleanFunction):
@@ -62,7 +62,7 @@ class HiddenParity(BooleanFunction):
         self.relevant = relevant
 
     def value(self, bits: Array) -> Array:
-        return bits[:, : self.relevant].sum(axis=1) % 2
+        return is_odd(bits[:, : self.relevant])
 
 
 class Majority(BooleanFunction):
@@ -72,7 +72,7 @@ class Majority(BooleanFunction):
         super().__init__(_numbered(bits), primitives=[*LOGIC, *COMPARISON, *COUNTING])
 
     def value(self, bits: Array) -> Array:
-        return 2 * bits.sum(axis=1) > bits.shape[1]
+        return np.asarray(2 * bits.sum(axis=1) > bits.shape[1])
 
 
 class Carry(BooleanFunction):
@@ -87,7 +87,7 @@ class Carry(BooleanFunction):
     def value(self, bits: Array) -> Array:
         a, b = np.hsplit(bits, 2)
         # The highest place where the digits agree decides; all above it only pass a carry on.
-        return (a * b)[np.arange(len(bits)), (a == b).argmax(axis=1)]
+        return pick(a * b, (a == b).argmax(axis=1))
 
 
 class Identity(BooleanFunction):
@@ -108,7 +108,17 @@ class Identity(BooleanFunction):
         return bits[:, 0]
 
     def payoffs(self, inputs: Array) -> Array:
-        return self.rewards[self.value(inputs).astype(int)]
+        return np.asarray(self.rewards[self.value(inputs).astype(int)])
+
+
+def is_odd(bits: Array) -> Array:
+    """The parity of the bits along the last axis."""
+    return np.asarray(bits.sum(axis=-1) % 2)
+
+
+def pick(bits: Array, columns: Array) -> Array:
+    """One bit from each row."""
+    return np.take_along_axis(bits, columns[:, None], axis=1)[:, 0]
 
 
 def _numbered(bits: int) -> list[str]:

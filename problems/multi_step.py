@@ -13,6 +13,8 @@ from . import optimum
 from .checks import MAX_STATES, check_number, check_whole
 from .problem import REWARD, Problem, Step
 
+BATCH = 32  # Noisy views drawn at once for a state, since numpy's cost is mostly per call.
+
 
 class MultiStepProblem(Problem):
     """States are numbered from 0. Entering one of the `goals` pays `reward` and ends an episode.
@@ -56,6 +58,7 @@ class MultiStepProblem(Problem):
         self.step_limit = step_limit
         self.state: int | None = None
         self._steps = 0
+        self._misreadings: dict[int, list[Array]] = {}
         self._check_model()
 
     @property
@@ -65,7 +68,7 @@ class MultiStepProblem(Problem):
         Where `optimum_is_exact` is false this is a lower bound: the mean steps of an agent that
         is told its state.
         """
-        return self._optimum[0]
+        return round(self._optimum[0], 10)
 
     @property
     def optimum_is_exact(self) -> bool:
@@ -81,7 +84,9 @@ class MultiStepProblem(Problem):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         """Begin in a random start state, or in `options["start"]`."""
-        super().reset(seed=seed)
+        if seed is not None:
+            super().reset(seed=seed)
+            self._forget_draws()
         if options and "start" in options:
             start = options["start"]
             if start not in range(len(self.views)) or start in self.goals:
@@ -113,7 +118,14 @@ class MultiStepProblem(Problem):
 
     def _observe(self, state: int) -> Array:
         view: Array = self.views[state]
-        return self._misread(view) if self.sensor_noise else view.copy()
+        if not self.sensor_noise:
+            return view.copy()
+        if not self._misreadings.get(state):
+            self._misreadings[state] = list(self._misread(np.tile(view, (BATCH, 1))))
+        return self._misreadings[state].pop()
+
+    def _forget_draws(self) -> None:
+        self._misreadings = {}
 
     @cached_property
     def _optimum(self) -> tuple[float, bool]:

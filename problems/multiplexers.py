@@ -6,10 +6,12 @@ import numpy as np
 
 from ..primitives.errors import InputError
 from ..primitives.types import Array
-from .boolean import BooleanFunction
+from .boolean import BooleanFunction, is_odd, pick
 from .checks import MAX_VARIABLES, check_number, check_whole
 from .problem import numbers
 from .single_step import SingleStepProblem, pay_for
+
+SMALL_POPULATIONS = {1: 400, 2: 400, 3: 800}  # By the number of address bits.
 
 
 class Multiplexer(BooleanFunction):
@@ -29,7 +31,7 @@ class LayeredMultiplexer(Multiplexer):
     def payoffs(self, inputs: Array) -> Array:
         value = self.value(inputs)
         level = 2 * _address(inputs, self.address_bits) + value
-        return 100.0 * level[:, None] + 300.0 * (value[:, None] == (0, 1))
+        return np.asarray(100.0 * level[:, None] + 300.0 * (value[:, None] == (0, 1)))
 
 
 class SkewedMultiplexer(Multiplexer):
@@ -56,7 +58,7 @@ class ParityMultiplexer(BooleanFunction):
 
     def value(self, bits: Array) -> Array:
         blocks = bits.reshape(len(bits), len(self.variables) // self.block, self.block)
-        return _selected(blocks.sum(axis=2) % 2, self.address_bits)
+        return _selected(is_odd(blocks), self.address_bits)
 
 
 class RealMultiplexer(SingleStepProblem):
@@ -94,9 +96,7 @@ def _names(address_bits: int) -> list[str]:
 def _settings(address_bits: int) -> dict[str, Any]:
     addresses = 2**address_bits
     return {
-        "population_size": {1: 400, 2: 400, 3: 800}.get(
-            address_bits, max(2_000, addresses * 125 // 2)
-        ),
+        "population_size": SMALL_POPULATIONS.get(address_bits, max(2_000, 125 * addresses // 2)),
         "memory_size": max(4_096, 128 * addresses),
         "trials": 5_000 * (address_bits + addresses),
     }
@@ -104,8 +104,8 @@ def _settings(address_bits: int) -> dict[str, Any]:
 
 def _address(bits: Array, address_bits: int) -> Array:
     place_values = 2 ** np.arange(address_bits)[::-1]
-    return bits[:, :address_bits].astype(int) @ place_values
+    return np.asarray(bits[:, :address_bits] @ place_values, dtype=int)
 
 
 def _selected(bits: Array, address_bits: int) -> Array:
-    return bits[np.arange(len(bits)), address_bits + _address(bits, address_bits)]
+    return pick(bits, address_bits + _address(bits, address_bits))

@@ -17,7 +17,7 @@ REWARD = 1000.0
 Step: TypeAlias = tuple[Array, float, bool, bool, dict[str, Any]]
 
 
-class Problem(gymnasium.Env[Array, int]):
+class Problem(gymnasium.Env[Array, Any]):
     """A Gymnasium environment whose sensors and actions have names.
 
     An observation holds a float for each of `variables`: 0 or 1 for a Boolean, and for a category

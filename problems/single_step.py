@@ -124,7 +124,7 @@ class SingleStepProblem(Problem, ABC):
 
 def pay_for(answers: Array, actions: int = 2) -> Array:
     """Payoffs of 1000 for each row's right action and 0 for the others."""
-    return REWARD * np.eye(actions)[answers.astype(int)]
+    return np.where(answers[:, None] == np.arange(actions), REWARD, 0.0)
 
 
 def combinations(sizes: Sequence[int]) -> Array:
