@@ -1,0 +1,49 @@
+"""The `sxcs` command. Commands import heavy packages only when they run."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from .command import as_command
+from .fit import fit
+from .report import report
+from .use import export, predict, score, simplify
+
+COMMANDS = (
+    fit,
+    predict,
+    score,
+    simplify,
+    export,
+    report,
+)
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for function in COMMANDS:
+    app.command()(as_command(function))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("sxcs", version("sxcs"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Learn short, readable symbolic rules from tables and rewards."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # What is piped is the same in every locale.
+    app(prog_name="sxcs")

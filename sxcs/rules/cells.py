@@ -1,7 +1,7 @@
 """What one column holds: numbers, truth values, text, or nothing that a rule can use."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,8 @@ import pandas as pd
 from ..primitives.errors import InputError
 from ..primitives.types import Array
 
-# Among numbers these can only mean a gap. Among text some are categories, such as "none".
-NOT_A_NUMBER = frozenset(
-    {"", "?", "-", "--", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
-)
+# Among numbers these can only mean a gap. "none" is not here: it may mean zero.
+NOT_A_NUMBER = frozenset({"", "?", "-", "--", ".", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "1": 1.0, "0": 0.0}
 # A leading zero marks a code, such as 007.
 NUMBER = r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -28,7 +26,7 @@ _IDENTIFIER = re.compile(
     r"(?:^|[\W_])(?i:id|uuid)$|[a-z](?:Id|ID)$|(?i:^(?:index|row|unnamed: \d+)$"
     r"|^(?:sample|row|record|case|serial|customer|patient|account)[\W_]?(?:number|no\.?|#)$)"
 )
-_FEW = 20  # With no more distinct values than this, a column may well be a set of categories.
+FEW = 20  # With no more distinct values than this, a column may well be a set of categories.
 
 
 def typed(column: pd.Series, spelled_numbers: bool = False) -> pd.Series:
@@ -73,7 +71,7 @@ def why_unusable(name: str, column: pd.Series) -> str | None:
             return "dates or times"
     if labelled and len(distinct) == len(present) > 2:
         return "an identifier"
-    if len(distinct) > max(_FEW, len(present) / (3 if labelled else 2)):
+    if len(distinct) > max(FEW, len(present) / (3 if labelled else 2)):
         return "an identifier" if labelled else "identifiers or free text"
     return None
 
@@ -92,6 +90,12 @@ def spell(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
+
+
+def listed(names: Iterable[str], limit: int = 30) -> str:
+    shown = [repr(name) for name in names]
+    rest = f" and {len(shown) - limit} more" if len(shown) > limit else ""
+    return ", ".join(shown[:limit]) + rest
 
 
 def floats(column: pd.Series) -> Array:
@@ -138,4 +142,4 @@ def _parsed(column: pd.Series, parse: Callable[[str], float], expected: str) -> 
                 raise InputError(
                     f"column {column.name!r} should hold {expected}, but row {row} has {text!r}"
                 ) from None
-    return values[positions]  # type: ignore[no-any-return]
+    return values[positions]

@@ -14,6 +14,7 @@ from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
 from ..primitives.types import Array, Boolean, Category, Number, Type
 from . import cells
+from .cells import listed
 
 
 def infer_variables(
@@ -60,7 +61,7 @@ def encode(
     if not named:
         table = table.set_axis(names, axis=1)
     if absent := [name for name in names if name not in table.columns]:
-        raise InputError(f"no column {_listed(absent)}; the table has {_listed(table.columns)}")
+        raise InputError(f"no column {listed(absent)}; the table has {listed(table.columns)}")
     _refuse_repeats(table.columns[table.columns.isin(names)])
     vocabulary = {} if vocabulary is None else vocabulary
     for variable in variables:
@@ -99,15 +100,9 @@ def _renamed(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return table
 
 
-def _listed(names: Iterable[str], limit: int = 30) -> str:
-    shown = [repr(name) for name in names]
-    rest = f" and {len(shown) - limit} more" if len(shown) > limit else ""
-    return ", ".join(shown[:limit]) + rest
-
-
 def _refuse_repeats(names: Iterable[str]) -> None:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"more than one column is called {_listed(repeated)}; rename them")
+        raise InputError(f"more than one column is called {listed(repeated)}; rename them")
 
 
 def _declared_types(
@@ -129,7 +124,7 @@ def _declared_types(
             column = names[int(column)]
         if column not in names:
             source = "categorical" if kind is Category else f"the type {kind.__name__}"
-            raise InputError(f"{source} names {column!r}, but the columns are {_listed(names)}")
+            raise InputError(f"{source} names {column!r}, but the columns are {listed(names)}")
         if declared.setdefault(str(column), kind) is not kind:
             raise InputError(
                 f"column {column!r} cannot be both {declared[column].__name__} and {kind.__name__}"
@@ -162,5 +157,5 @@ def _floats(column: pd.Series, variable: Variable, vocabulary: dict[str, int]) -
     if variable.is_text or (unlisted and not pd.api.types.is_numeric_dtype(column)):
         positions, texts = cells.texts(column)
         codes = [vocabulary.setdefault(text, len(vocabulary)) for text in texts]
-        return np.array([*codes, np.nan])[positions]  # type: ignore[no-any-return]
+        return np.array([*codes, np.nan])[positions]
     return cells.floats(column)

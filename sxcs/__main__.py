@@ -1,0 +1,6 @@
+"""`python -m sxcs`."""
+
+from .cli import main
+
+if __name__ == "__main__":
+    main()

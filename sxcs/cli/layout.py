@@ -1,0 +1,28 @@
+"""How a table's file is laid out, where the file itself leaves that open."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+GAP_MARKS = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL")
+
+
+def _flag(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="Reading tables")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Each field is a flag of every command that reads a table."""
+
+    separator: Annotated[str | None, _flag("CHAR", "What separates cells, such as ';' or tab.")] = (
+        None
+    )
+    decimal: Annotated[str | None, _flag("CHAR", "The decimal mark: '.' or ','.")] = None
+    encoding: Annotated[str, _flag("NAME", "Such as cp1252 or utf-16.")] = "utf-8"
+    header_row: Annotated[int | None, _flag("N", "The row of column names, from 1.")] = None
+    sheet: Annotated[str | None, _flag("NAME", "The sheet of a workbook, if not the first.")] = None
+    missing: Annotated[str, _flag("A,B", "What marks a gap, besides an empty cell.")] = ",".join(
+        GAP_MARKS
+    )

@@ -1,0 +1,136 @@
+"""The steps of `sxcs fit` that need an estimator."""
+
+import warnings
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..primitives.errors import InputError
+from ..primitives.terminals import Variable
+from ..primitives.types import Array
+from ..rules import model_file
+from ..rules.cells import listed, spell
+from ..rules.columns import infer_variables
+from ..rules.ruleset import RuleSet
+from .models import measure_of, rule_text, score_text
+from .progress import progress_bar
+from .tables import Table
+
+Fold = tuple[Array, Array]
+
+
+def variables_of(X: pd.DataFrame, named: list[str] | str, domain: list[Any]) -> Sequence[Variable]:
+    return infer_variables(X, named, [item for item in domain if isinstance(item, type)])
+
+
+def check_test(table: Table, variables: Sequence[Variable], y: pd.Series, regress: bool) -> None:
+    labels = None if regress else y.unique().tolist()
+    target = table.find(y.name)
+    table.keep_labelled(target, labels or ())
+    table.truth(target, labels)
+    with warnings.catch_warnings(action="ignore"):  # Notes can wait until we know the rules.
+        table.inputs(variables)
+
+
+def class_weights(text: str | None, y: pd.Series, regress: bool) -> str | dict[Any, float] | None:
+    if text is not None and regress:
+        raise InputError("--class-weight needs classes, but the target is read as a quantity")
+    if text is None or text == "balanced":
+        return text
+    labels = {spell(label): label for label in y.unique().tolist()}
+    weights = {}
+    for pair in text.split(","):
+        label, _, weight = pair.strip().rpartition("=")
+        try:
+            weights[labels[label]] = float(weight)
+        except (KeyError, ValueError):
+            raise InputError(
+                f"--class-weight takes balanced or LABEL=WEIGHT pairs, not {pair!r}; "
+                f"the labels are {listed(labels)}"
+            ) from None
+    return weights
+
+
+def initial_rules(path: Path | None, domain: list[Any]) -> str | RuleSet | None:
+    if path is None:
+        return None
+    text = rule_text(path)
+    return model_file.read(path, domain)[0] if text is None else text
+
+
+def estimator(regress: bool, **options: Any) -> Any:
+    """Options that are None keep the estimator's defaults."""
+    import sxcs
+
+    kind = sxcs.SXCSRegressor if regress else sxcs.SXCSClassifier
+    return kind(**{name: value for name, value in options.items() if value is not None})
+
+
+def workers(scheduler: str | None) -> AbstractContextManager[Any]:
+    if scheduler is None:
+        return nullcontext()
+    from ..training.parallel import cluster
+
+    return cluster(scheduler)
+
+
+def train(model: Any, X: pd.DataFrame, y: pd.Series, title: str) -> Any:
+    with progress_bar(title) as callback:
+        model.set_params(callback=callback).fit(X, y)
+    return model.set_params(callback=None)
+
+
+def folds(y: pd.Series, count: int, seed: int, regress: bool) -> list[Fold]:
+    """Shuffled folds, with the classes in proportion where there are rows enough."""
+    from sklearn.model_selection import KFold, StratifiedKFold
+
+    if count > len(y) // (2 if regress else 1):  # R² needs two rows in a fold.
+        raise InputError(f"--cv {count} is too many folds for {len(y)} rows")
+    stratify = not regress and y.value_counts().max() >= count
+    splitter = (StratifiedKFold if stratify else KFold)(
+        count, shuffle=True, random_state=seed % 2**32
+    )
+    return list(splitter.split(y, pd.factorize(y)[0]))
+
+
+def cross_validate(
+    model: Any, X: pd.DataFrame, y: pd.Series, splits: list[Fold], cluster: bool
+) -> str:
+    """Learn afresh for each fold, and describe the scores on the rows that each left out."""
+    from joblib import Parallel, delayed
+    from sklearn.base import clone
+
+    jobs = model.n_jobs or (-1 if cluster else 1)
+    results = Parallel(n_jobs=jobs)(
+        delayed(_score_fold)(
+            clone(model).set_params(n_jobs=1),
+            X,
+            y,
+            fold,
+            f"fold {number} of {len(splits)}" if jobs == 1 else None,
+        )
+        for number, fold in enumerate(splits, 1)
+    )
+    scores, sizes = np.transpose(results)
+    rules = model.rules_
+    low, mean, high = (score_text(rules, s) for s in (min(scores), scores.mean(), max(scores)))
+    return (
+        f"# Held-out {measure_of(rules)}: {mean} by {len(splits)}-fold cross-validation "
+        f"({low} to {high}; {sizes.mean():.1f} rules on average)"
+    )
+
+
+def _score_fold(
+    model: Any, X: pd.DataFrame, y: pd.Series, fold: Fold, title: str | None
+) -> tuple[float, int]:
+    seen, unseen = fold
+    with warnings.catch_warnings(action="ignore"):  # The full table's notes have been given.
+        rows = X.iloc[seen], y.iloc[seen]
+        train(model, *rows, title) if title else model.fit(*rows)
+    if "interrupt" in model.stopped_by_.lower():
+        raise KeyboardInterrupt  # A fold that was cut short would spoil the mean.
+    return model.rules_.score(X.iloc[unseen], y.iloc[unseen]), len(model.rules_)

@@ -1,0 +1,104 @@
+"""Reading the MODEL argument, and saying how its rules score."""
+
+import codecs
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..primitives.errors import InputError
+from ..primitives.terminals import Variable
+from ..primitives.types import Category
+from ..rules import model_file
+from ..rules.columns import infer_variables
+from ..rules.parser import parse
+from ..rules.ruleset import RuleSet
+from ..rules.tokens import MAX_CHARACTERS
+from .domain import read_primitives
+from .tables import Table
+
+
+def rule_text(path: Path) -> str | None:
+    """A file's text, or None if it is a saved model."""
+    if path.suffix.lower() in (".csv", ".tsv", ".parquet", ".xlsx"):
+        raise InputError(f"expected a model or a text file of rules, but {path} is a table")
+    with path.open("rb") as file:
+        content = file.read(4 * MAX_CHARACTERS + 4)  # Enough for the parser to refuse it.
+    if path.suffix.lower() == ".json" or content.lstrip(codecs.BOM_UTF8 + b" \r\n")[:1] == b"{":
+        return None
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is neither a saved model nor rules in UTF-8 text") from None
+
+
+def read_model(
+    path: Path, primitives: Path | None, table: Table | None = None
+) -> tuple[RuleSet, dict[str, Any] | None]:
+    """The rules and any learner's state. Text takes its columns' types from the table, if any."""
+    domain = read_primitives(primitives) if primitives else []
+    if (text := rule_text(path)) is None:
+        return model_file.read(path, domain)
+    try:
+        rules = parse(text, primitives=domain)
+        if table is not None:
+            rules = parse(text, _variables(rules, table), primitives=domain)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+    return rules, None
+
+
+def _variables(rules: RuleSet, table: Table) -> list[Variable]:
+    """The table's columns. Only those that the rules name are read."""
+    variables = {name: Variable(name) for name in table.cells.columns if name != rules.target}
+    for guess in rules.variables:
+        if name := table.match(guess.name):
+            variables.pop(name, None)
+            variables[guess.name] = _refined(guess, name, table)
+    return list(variables.values())
+
+
+def _refined(guess: Variable, name: str, table: Table) -> Variable:
+    if guess.is_text:
+        with warnings.catch_warnings(action="ignore"):  # Text lists only the categories it tests.
+            held = table.inputs([guess])[guess.name].dropna()
+        return Variable(guess.name, Category, categories=sorted({*held, *guess.categories}))
+    try:
+        column = table.feature(name, categorical=guess.ret is Category).rename(guess.name)
+    except InputError:
+        return guess  # Reading it as the rules need will name the faulty cell.
+    if column.isna().all() or (column.dtype.kind in "iuf" and guess.ret is not Category):
+        return guess
+    return infer_variables(column.to_frame(), [guess.name])[0]
+
+
+def scoring_rows(table: Table, rules: RuleSet, target: str | None) -> tuple[pd.DataFrame, Any]:
+    """The rows that have a true answer, and those answers, in the rules' terms."""
+    if target is None and table.match(rules.target) is None:
+        raise InputError(
+            f"{table.path.name} has no column {rules.target!r}; "
+            "name the column of true answers with --target"
+        )
+    target = table.find(target or rules.target)
+    labels = None if rules.has_formulas else rules.outcomes
+    table.keep_labelled(target, labels or ())
+    return table.inputs(rules.used_variables), table.truth(target, labels)
+
+
+def measure_of(rules: RuleSet) -> str:
+    return "R²" if rules.has_formulas else "accuracy"
+
+
+def score_text(rules: RuleSet, score: float) -> str:
+    """100% means no mistake."""
+    if rules.has_formulas:
+        return f"{score:.4f}"
+    return f"{score if score == 1 else min(score, 0.999):.1%}"
+
+
+def describe_score(rules: RuleSet, X: pd.DataFrame, y: pd.Series, kind: str, rows: str) -> str:
+    """A comment, so that what a command prints can still be read as rules."""
+    rows = " ".join(rows.split())
+    score = score_text(rules, rules.score(X, y))
+    return f"# {kind} {measure_of(rules)}: {score} on {len(y)} {rows}"

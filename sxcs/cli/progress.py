@@ -1,0 +1,32 @@
+"""A progress bar on standard error, when that is a terminal."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[Any], None] | None]:
+    """A callback for a learner, or None where nobody is watching."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = title, BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}")
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("starting", total=None)
+
+        def show(progress: Any) -> None:
+            figures = f"{progress.trials:,} trials, {progress.macroclassifiers:,} macroclassifiers"
+            bar.update(
+                task,
+                completed=progress.trials,
+                total=progress.budget,
+                description=f"{figures}, score {progress.score:.3g}",
+            )
+
+        yield show

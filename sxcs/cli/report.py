@@ -1,0 +1,35 @@
+"""`sxcs report`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..primitives.errors import InputError
+from .arguments import ModelFile, PrimitivesFile, TableFile, Target
+from .layout import Layout
+from .output import check_writable, write
+
+
+def report(
+    model: ModelFile,
+    table: TableFile,
+    layout: Layout,
+    out: Annotated[Path, typer.Option(metavar="PAGE.html", help="Write the page here.")],
+    target: Target = None,
+    primitives: PrimitivesFile = None,
+) -> None:
+    """Write one HTML page on how a model does on a table."""
+    check_writable(out, model, table, primitives)
+    if not (find_spec("jinja2") and find_spec("matplotlib")):
+        raise InputError("a report needs jinja2 and matplotlib: pip install 'sxcs[report]'")
+
+    from .models import read_model, scoring_rows
+    from .page import render
+    from .tables import Table
+
+    rows = Table(table, layout)
+    rules, learner = read_model(model, primitives, rows)
+    X, y = scoring_rows(rows, rules, target)
+    write(render(rules, X, y, (learner or {}).get("curve"), model.name, table.name), out)

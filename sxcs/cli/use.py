@@ -1,0 +1,93 @@
+"""`sxcs predict`, `score`, `simplify` and `export`: what can be done with rules."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .arguments import ModelFile, Out, PrimitivesFile, TableFile, Target
+from .layout import Layout
+from .output import check_writable, write
+
+
+def predict(
+    model: ModelFile,
+    table: TableFile,
+    layout: Layout,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add the deciding rule and the row's values.")
+    ] = False,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Copy these columns, or all, too.")
+    ] = None,
+    out: Out = None,
+    primitives: PrimitivesFile = None,
+) -> None:
+    """Write a prediction for each row as CSV, in the table's order."""
+    check_writable(out, model, table, primitives)
+    from ..rules.columns import encode
+    from ..rules.explanation import reasons
+    from .models import read_model
+    from .predictions import as_csv
+    from .tables import Table
+
+    rows = Table(table, layout)
+    rules, _ = read_model(model, primitives, rows)
+    columns = [(name, rows.cells[name]) for name in rows.find_all(keep)]
+    inputs = encode(rows.inputs(rules.used_variables), rules.used_variables)
+    if explain:
+        columns.append(("explanation", reasons(rules, inputs)))
+    write(as_csv([*columns, ("prediction", rules.predict(inputs))]), out)
+
+
+def score(
+    model: ModelFile,
+    table: TableFile,
+    layout: Layout,
+    target: Target = None,
+    primitives: PrimitivesFile = None,
+) -> None:
+    """Print the rules with their figures on a table."""
+    from .models import describe_score, read_model, scoring_rows
+    from .tables import Table
+
+    rows = Table(table, layout)
+    rules, _ = read_model(model, primitives, rows)
+    X, y = scoring_rows(rows, rules, target)
+    print(rules.scored(X, y))
+    print(describe_score(rules, X, y, "Overall", f"rows of {table.name}"))
+
+
+def simplify(
+    model: ModelFile,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write here: a model if it ends in .json, else text."),
+    ] = None,
+    primitives: PrimitivesFile = None,
+) -> None:
+    """Shorten rules without changing any answer."""
+    check_writable(out, model, primitives)
+    from .models import read_model
+
+    rules = read_model(model, primitives)[0].simplify()
+    if out and out.suffix.lower() == ".json":
+        rules.save(out)
+    else:
+        write(rules.export("text"), out)
+
+
+def export(
+    model: ModelFile,
+    to: Annotated[
+        str,
+        typer.Option(metavar="FORMAT", help="text, markdown, latex, json, csv, python, sql or c."),
+    ] = "text",
+    out: Out = None,
+    primitives: PrimitivesFile = None,
+) -> None:
+    """Write the rules as a document or a program."""
+    check_writable(out, model, primitives)
+    from .models import read_model
+
+    write(read_model(model, primitives)[0].export(to), out)
