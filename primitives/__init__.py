@@ -6,10 +6,13 @@ from .definition import primitive
 from .terminals import Variable
 from .types import Boolean, Category, Number, Quantity
 
+DEFAULT = (*LOGIC, *COMPARISON, *ARITHMETIC)
+
 __all__ = [
     "ARITHMETIC",
     "COMPARISON",
     "COUNTING",
+    "DEFAULT",
     "FUNCTIONS",
     "GEOMETRY",
     "LOGIC",

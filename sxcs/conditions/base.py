@@ -1,0 +1,103 @@
+"""The seam between the controller and a representation of conditions."""
+
+import math
+from abc import ABC, abstractmethod
+from random import Random
+from typing import Protocol, TypeAlias
+
+from ..primitives import basic
+from ..primitives.inputs import Inputs
+from ..primitives.terminals import Variable
+from ..primitives.tree import Tree
+from ..primitives.types import Boolean, Category
+from .language import Language
+from .literals import among, bit, cut, stock_literals
+
+Condition: TypeAlias = tuple[Tree, ...]  # Clauses that must all be true.
+
+
+class Situation(Protocol):
+    """The current input, as a representation sees it."""
+
+    def value(self, variable: Variable) -> float: ...
+
+    def level(self, variable: Variable) -> str | float | None:
+        """A category variable's value; None for a gap or an unknown category."""
+
+    def holds(self, clause: Tree) -> bool: ...
+
+    def contrast(self, expression: Tree, rng: Random) -> tuple[float, float]:
+        """An expression's value now, and on a remembered input drawn at random."""
+
+
+class Representation(ABC):
+    """Covering, crossover and mutation. Matching, subsumption and export need only the clauses.
+
+    `generality` (P#) is the chance that covering leaves a variable out, and `mutation_rate` (mu)
+    the chance that mutation touches one.
+    """
+
+    def __init__(self, language: Language, generality: float, mutation_rate: float) -> None:
+        self.language = language
+        self.generality = generality
+        self.mutation_rate = mutation_rate
+
+    @abstractmethod
+    def cross(self, a: Condition, b: Condition, rng: Random) -> tuple[Condition, Condition]: ...
+
+    @abstractmethod
+    def mutate(self, condition: Condition, situation: Situation, rng: Random) -> Condition: ...
+
+    def cover(self, situation: Situation, rng: Random) -> Condition:
+        """A new condition that matches the current input."""
+        return self.specify((), situation, 1 - self.generality, rng)
+
+    def specify(
+        self, condition: Condition, situation: Situation, chance: float, rng: Random
+    ) -> Condition:
+        """Add, each with some chance, a true test of the variables that a condition ignores."""
+        used = {variable for clause in condition for variable in clause.variables}
+        chosen = [v for v in self.language.variables if rng.random() < chance and v not in used]
+        rng.shuffle(chosen)
+        tests = [self.test(v, situation, rng) for v in chosen[: self.language.limits.clauses]]
+        return self.language.trim([*condition, *filter(None, tests)])
+
+    def borrow(self, donor: Condition, situation: Situation, rng: Random) -> Condition:
+        """A condition from another niche, remade with the current input's values."""
+        tests = [
+            clause if situation.holds(clause) else self.test(clause.variables[0], situation, rng)
+            for clause in donor
+        ]
+        return self.language.trim(filter(None, tests))
+
+    def stock(self, inputs: Inputs) -> list[Tree]:
+        """The clauses that repair can always draw on."""
+        return stock_literals(self.language, inputs)
+
+    def take_stock(self, stock: list[Tree]) -> None:  # noqa: B027
+        """Be told the present stock, for operators that build on it."""
+
+    def test(self, variable: Variable, situation: Situation, rng: Random) -> Tree | None:
+        """A test of one variable that is true now, if the language has one."""
+        language = self.language
+        value = situation.value(variable)
+        if math.isnan(value):
+            return Tree(basic.is_missing, variable) if language.has(basic.is_missing) else None
+        if variable.ret is Boolean:
+            return bit(variable, value == 1) if value or language.has(basic.not_) else None
+        if variable.ret is Category:
+            level = situation.level(variable)
+            return None if level is None else among(language, variable, [level])
+        return self.threshold(Tree(variable), situation, rng)
+
+    def threshold(self, expression: Tree, situation: Situation, rng: Random) -> Tree | None:
+        """A test that tells the current input from another remembered one."""
+        for _ in range(3):
+            now, other = situation.contrast(expression, rng)
+            if now < other or now > other:
+                # Near the other input, so that the test is as general as it can be.
+                inner = other + (now - other) / 8
+                low, high = min(inner, other), max(inner, other)
+                if low < high:
+                    return cut(self.language, expression, now > other, low, high)
+        return None

@@ -1,0 +1,137 @@
+"""S-classifier conditions: expression trees, varied by subtree and by clause."""
+
+import copy
+from collections.abc import Callable
+from random import Random
+from typing import Any
+
+from ..primitives import basic
+from ..primitives.errors import InputError
+from ..primitives.tree import Tree, clauses_of, conjoin
+from ..primitives.types import Boolean
+from .base import Condition, Representation, Situation
+from .language import Language, is_numeric
+from .literals import as_levels, opposite
+from .sketches import Sketch, Sketcher
+
+SUBTREE_SHARE = 0.1  # The share of variations that go inside a clause.
+DeapOperator = Callable[..., Any]
+
+
+class TreeConditions(Representation):
+    """A user's own DEAP `crossover` or `mutation` replaces the shipped one."""
+
+    def __init__(
+        self,
+        language: Language,
+        generality: float,
+        mutation_rate: float,
+        crossover: DeapOperator | None = None,
+        mutation: DeapOperator | None = None,
+    ) -> None:
+        super().__init__(language, generality, mutation_rate)
+        self.sketcher = Sketcher(language)
+        self.crossover, self.mutation = crossover, mutation
+        self.joins = [p for p in (basic.or_, basic.xor) if language.has(p)]
+
+    def take_stock(self, stock: list[Tree]) -> None:
+        self.sketcher.tests = [
+            test
+            for test in stock
+            if len(test.variables) == 1 and test.root not in (basic.is_in, basic.not_in)
+        ]
+
+    def cross(self, a: Condition, b: Condition, rng: Random) -> tuple[Condition, Condition]:
+        if self.crossover and a and b:
+            first, second = self._through_deap(self.crossover, a, b)
+            return first, second
+        if a and b and rng.random() < SUBTREE_SHARE:
+            return self._swap_subtrees(a, b, rng)
+        children: tuple[list[Tree], list[Tree]] = ([], [])
+        for clause in dict.fromkeys(a + b):
+            if clause in a and clause in b:
+                children[0].append(clause)
+                children[1].append(clause)
+            else:
+                children[rng.random() < 0.5].append(clause)
+        return self.language.trim(children[0]), self.language.trim(children[1])
+
+    def mutate(self, condition: Condition, situation: Situation, rng: Random) -> Condition:
+        """Drop, add, join or vary clauses. The result matches the current input."""
+        if self.mutation and condition:
+            (condition,) = self._through_deap(self.mutation, condition)
+            return self.borrow(condition, situation, rng)
+        rate, variables = self.mutation_rate, self.language.variables
+        # As for a ternary string, but a wide input must not swamp a condition with new tests.
+        gains = rate * min(len(variables), self.language.limits.clauses)
+        clauses: list[Tree | None] = [clause for clause in condition if rng.random() >= rate * 2]
+        if rng.random() < gains:
+            clauses.append(self.test(rng.choice(variables), situation, rng))
+        if rng.random() < rate / 0.04 * SUBTREE_SHARE:
+            clauses = self._vary(list(filter(None, clauses)), situation, rng)
+        return self.borrow(tuple(filter(None, clauses)), situation, rng)
+
+    def borrow(self, donor: Condition, situation: Situation, rng: Random) -> Condition:
+        clauses = [c if situation.holds(c) else self._turn(c, situation, rng) for c in donor]
+        return self.language.trim(filter(None, clauses))
+
+    def _turn(self, clause: Tree, situation: Situation, rng: Random) -> Tree | None:
+        """A clause like this false one that is true now."""
+        if variable := as_levels(clause):
+            return self.test(variable, situation, rng)
+        turned = opposite(self.language, clause)
+        fits = turned is not None and turned.depth <= self.language.limits.depth
+        return turned if turned and fits and situation.holds(turned) else None
+
+    def _vary(self, clauses: list[Tree], situation: Situation, rng: Random) -> list[Tree | None]:
+        rng.shuffle(clauses)
+        sketch: Sketch | None
+        if len(clauses) > 1 and self.joins and rng.random() < 0.4:
+            sketch, rest = Sketch(Tree(rng.choice(self.joins), *clauses[:2])), clauses[2:]
+        elif clauses and rng.random() < 0.7:
+            sketch, rest = self.sketcher.vary(clauses[0], rng), clauses[1:]
+        else:
+            sketch, rest = self.sketcher.fresh(rng), clauses
+        tree = sketch.tree if sketch else None
+        if tree and tree.variables and is_numeric(self.language.type_of(tree)):
+            tree = self.threshold(tree, situation, rng)
+        if tree is None or not self.language.admits(tree):
+            return list(clauses)
+        return [*clauses_of(tree), *rest]
+
+    def _swap_subtrees(
+        self, a: Condition, b: Condition, rng: Random
+    ) -> tuple[Condition, Condition]:
+        type_of = self.language.type_of
+        first, second = rng.choice(a), rng.choice(b)
+        here, mine = rng.choice([part for part in first.subtrees() if part[1].variables])
+        kind = type_of(mine)
+        matches = [p for p in second.subtrees() if p[1].variables and type_of(p[1]) is kind]
+        if not matches or not (kind is Boolean or is_numeric(kind)):
+            return a, b
+        there, theirs = rng.choice(matches)
+        return (
+            self._with(a, first, first.replace(here, theirs)),
+            self._with(b, second, second.replace(there, mine)),
+        )
+
+    def _with(self, condition: Condition, old: Tree, new: Tree) -> Condition:
+        if new == old or not self.language.admits(new):
+            return condition
+        return self.language.trim([*clauses_of(new), *[c for c in condition if c is not old]])
+
+    def _through_deap(self, operator: DeapOperator, *parents: Condition) -> list[Condition]:
+        """Run a DEAP operator on editable copies; keep the clauses that obey types and limits."""
+        children = operator(*[copy.deepcopy(conjoin(parent)) for parent in parents])
+        if not isinstance(children, tuple) or len(children) != len(parents):
+            raise InputError(f"a DEAP operator must return a tuple of {len(parents)} tree(s)")
+        trees = [Tree.from_prefix(map(self._own_node, child)) for child in children]
+        return [self.language.trim(filter(self.language.admits, clauses_of(t))) for t in trees]
+
+    def _own_node(self, node: Any) -> Any:
+        """Our node for one that a DEAP operator drew from a primitive set."""
+        if type(node).__module__.startswith("sxcs."):
+            return node
+        if node.arity == 0 and not node.name.startswith("ARG"):
+            return Tree(node.value).root
+        raise InputError(f"a DEAP operator used {node.name}, which is not from sxcs.to_deap's set")

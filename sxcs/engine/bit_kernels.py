@@ -1,0 +1,323 @@
+"""Scoring and improving a condition against remembered trials, compiled."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..primitives.types import Array
+from .jit import kernel, popcount
+
+ONE = np.uint64(1)
+ROUNDS = 4
+
+
+class Objective(NamedTuple):
+    """How to score a condition that matches some hits and some misses. Lower is better.
+
+    With `caution` above zero it is Wilson's upper confidence bound on the share of misses, at
+    z^2 = caution + per_bit * description length. At zero it is the net gain of the matches.
+    """
+
+    caution: float
+    per_bit: float
+    hit_weight: float = 1.0
+    miss_weight: float = 1.0
+
+
+@kernel
+def loss(objective: Objective, hits: float, misses: float, bits: float) -> float:
+    hits *= objective.hit_weight
+    misses *= objective.miss_weight
+    z2 = objective.caution + objective.per_bit * bits
+    if objective.caution == 0:
+        return misses - hits + z2
+    if hits == 0:
+        return 1.0
+    trials = hits + misses
+    return (misses + z2 / 2 + math.sqrt(z2 * (misses * hits / trials + z2 / 4))) / (trials + z2)
+
+
+@kernel
+def least_loss(objective: Objective, hits: Array, misses: Array, bits: Array) -> int:
+    best, best_loss = 0, math.inf
+    for at in range(len(hits)):
+        candidate_loss = loss(objective, hits[at], misses[at], bits[at])
+        if candidate_loss < best_loss:
+            best, best_loss = at, candidate_loss
+    return best
+
+
+@kernel
+def split(payoffs: Array, size: int, centre: float, tolerance: float, width: int) -> Array:
+    """Two bit sets: the tried inputs whose payoff is near a centre, and the other tried ones."""
+    sides = np.zeros((2, width), np.uint64)
+    for word in range((size + 63) >> 6):
+        near = far = np.uint64(0)
+        for bit in range(min(64, size - 64 * word)):
+            distance = abs(payoffs[64 * word + bit] - centre)
+            near |= np.uint64(distance <= tolerance) << np.uint64(bit)
+            far |= np.uint64(distance > tolerance) << np.uint64(bit)
+        sides[0, word], sides[1, word] = near, far
+    return sides
+
+
+@kernel
+def score(truth: Array, facts: Array, numbers: Array, sides: Array, objective: Objective) -> float:
+    hits, misses, bits = 0, 0, 0.0
+    for word in range(sides.shape[1]):
+        matched = truth[0, word]
+        for number in numbers:
+            matched &= truth[number, word]
+        hits += popcount(matched & sides[0, word])
+        misses += popcount(matched & sides[1, word])
+    for number in numbers:
+        bits += facts[number].bits
+    return loss(objective, hits, misses, bits)
+
+
+@kernel
+def climb(
+    truth: Array,
+    facts: Array,
+    count: int,
+    start: Array,
+    sides: Array,
+    slot: int,
+    objective: Objective,
+    max_clauses: int,
+    max_size: int,
+) -> tuple[Array, float]:
+    """Rounds of: add the clause that helps most, then drop those that do not help.
+
+    Added clauses are true on the input in `slot`, unless that is negative.
+    """
+    candidates = np.empty(count, np.int64)
+    size = 0
+    for number in range(2, count):
+        candidates[size] = number
+        if slot < 0:
+            size += facts[number].size > 0
+        else:
+            size += np.int64(truth[number, slot >> 6] >> np.uint64(slot & 63) & ONE)
+    current = start
+    best, best_loss = start, math.inf
+    for _ in range(ROUNDS):
+        room = max_size - sum([facts[number].size + 1 for number in current])
+        added = -1
+        if len(current) < max_clauses:
+            added = _best_addition(truth, facts, candidates[:size], current, sides, objective, room)
+        if added >= 0:
+            current = np.append(current, added)
+        current, current_loss = _drop_useless(truth, facts, current, sides, objective)
+        if current_loss >= best_loss:
+            break
+        best, best_loss = current, current_loss
+    return best, best_loss
+
+
+@kernel
+def _best_addition(
+    truth: Array,
+    facts: Array,
+    candidates: Array,
+    numbers: Array,
+    sides: Array,
+    objective: Objective,
+    room: int,
+) -> int:
+    """The best clause among those that shed some misses and keep some hits; -1 if none does."""
+    width = sides.shape[1]
+    live = np.empty((2, width), np.uint64)
+    places = np.empty((2, width), np.uint64)
+    hit_words = miss_words = all_misses = 0
+    for word in range(width):
+        matched = truth[0, word]
+        for number in numbers:
+            matched &= truth[number, word]
+        live[0, hit_words], places[0, hit_words] = matched & sides[0, word], word
+        live[1, miss_words], places[1, miss_words] = matched & sides[1, word], word
+        all_misses += popcount(live[1, miss_words])
+        hit_words += live[0, hit_words] != 0
+        miss_words += live[1, miss_words] != 0
+    if all_misses == 0:
+        return -1
+    bits = sum([facts[number].bits for number in numbers])
+    best, best_loss = -1, math.inf
+    hopeless = 0  # So few hits cannot beat the best even without a miss.
+    for number in candidates:
+        if facts[number].size > room:
+            continue
+        row = truth[number]
+        hits = 0
+        for at in range(hit_words):
+            hits += popcount(row[places[0, at]] & live[0, at])
+        if hits <= hopeless:
+            continue
+        misses = 0
+        for at in range(miss_words):
+            misses += popcount(row[places[1, at]] & live[1, at])
+        if misses < all_misses:
+            candidate_loss = loss(objective, hits, misses, bits + facts[number].bits)
+            if candidate_loss < best_loss:
+                best, best_loss = number, candidate_loss
+            elif loss(objective, hits, 0, bits) >= best_loss:
+                hopeless = hits
+    return best
+
+
+@kernel
+def _drop_useless(
+    truth: Array, facts: Array, numbers: Array, sides: Array, objective: Objective
+) -> tuple[Array, float]:
+    while True:
+        length = len(numbers)
+        # What dropping a clause lets in is the inputs on which it alone fails.
+        gained = np.zeros((length, 2), np.int64)
+        hits = misses = 0
+        for word in range(sides.shape[1]):
+            once = twice = np.uint64(0)
+            for number in numbers:
+                twice |= once & ~truth[number, word]
+                once |= ~truth[number, word]
+            near, far = sides[0, word] & ~twice, sides[1, word] & ~twice
+            hits += popcount(near & ~once)
+            misses += popcount(far & ~once)
+            if (near | far) & once:
+                for at in range(length):
+                    gained[at, 0] += popcount(near & ~truth[numbers[at], word])
+                    gained[at, 1] += popcount(far & ~truth[numbers[at], word])
+        bits = sum([facts[number].bits for number in numbers])
+        worst, best_loss = -1, loss(objective, hits, misses, bits)
+        for at in range(length):
+            shorter = bits - facts[numbers[at]].bits
+            without = loss(objective, hits + gained[at, 0], misses + gained[at, 1], shorter)
+            if without <= best_loss:
+                worst, best_loss = at, without
+        if worst < 0:
+            return numbers, best_loss
+        numbers = np.delete(numbers, worst)
+
+
+@kernel
+def best_cut(
+    hits: Array, misses: Array, anchors: Array, objective: Objective, bits: float
+) -> tuple[int, bool, float, float]:
+    """The best threshold on any of some expressions, whose sorted values are the rows given.
+
+    The true side must hold the row's anchor, unless that is infinite. Gives the row (-1 if no
+    threshold will do), whether the true side is above, and the values on either side.
+    """
+    best, best_loss = (-1, False, 0.0, 0.0), math.inf
+    for row in range(len(anchors)):
+        good, bad, anchor = hits[row], misses[row], anchors[row]
+        goods, bads = _present(good), _present(bad)
+        free = anchor == math.inf
+        i = j = 0
+        while i < goods and j < bads:
+            # Only a change between hits and misses can be a best place to cut.
+            low = min(good[i], bad[j])
+            if good[i] < bad[j]:
+                while i < goods and good[i] < bad[j]:
+                    i += 1
+                low = good[i - 1]
+            elif bad[j] < good[i]:
+                while j < bads and bad[j] < good[i]:
+                    j += 1
+                low = bad[j - 1]
+            else:
+                while i < goods and good[i] == low:
+                    i += 1
+                while j < bads and bad[j] == low:
+                    j += 1
+            high = min(good[i] if i < goods else math.inf, bad[j] if j < bads else math.inf)
+            if high == math.inf:
+                break
+            if free or anchor <= low:
+                below = loss(objective, i, j, bits)
+                if below < best_loss:
+                    best, best_loss = (row, False, low, high), below
+            if free or anchor >= high:
+                above = loss(objective, goods - i, bads - j, bits)
+                if above < best_loss:
+                    best, best_loss = (row, True, low, high), above
+    return best
+
+
+@kernel
+def _present(values: Array) -> int:
+    """How many sorted values come before the gaps."""
+    length = len(values)
+    while length and math.isnan(values[length - 1]):
+        length -= 1
+    return length
+
+
+@kernel
+def rehearse(
+    rules: Array,
+    members: Array,
+    clauses: Array,
+    truth: Array,
+    facts: Array,
+    payoffs: Array,
+    centre: float,
+    tolerance: float,
+) -> None:
+    """Set rules' parameters from the remembered trials that they match.
+
+    Hits are the payoffs near `centre` or, if that is NaN, near the most typical payoff.
+    """
+    seen = np.empty(payoffs.shape[1])
+    for index in members:
+        rule, numbers = rules[index], clauses[index]
+        length = np.count_nonzero(numbers)
+        trials = 0
+        for word in range(truth.shape[1]):
+            matched = truth[0, word]
+            for at in range(length):
+                matched &= truth[numbers[at], word]
+            while matched:
+                seen[trials] = payoffs[rule.action, 64 * word + popcount(~matched & matched - ONE)]
+                trials += not math.isnan(seen[trials])
+                matched &= matched - ONE
+        rule.bits = sum([facts[numbers[at]].bits for at in range(length)])
+        rule.experience = trials
+        if trials == 0:
+            continue
+        mean = seen[:trials].mean()
+        error, typical = 0.0, seen[0]
+        for payoff in seen[:trials]:
+            error += abs(payoff - mean)
+            typical = payoff if abs(payoff - mean) < abs(typical - mean) else typical
+        rule.prediction, rule.error = mean, error / trials
+        rule.centre = typical if math.isnan(centre) else centre
+        misses = 0
+        for payoff in seen[:trials]:
+            misses += abs(payoff - rule.centre) > tolerance
+        rule.miss_rate = misses / trials
+
+
+@kernel
+def count_trial(
+    rules: Array, action_set: Array, payoff: float, tolerance: float, memory_size: int
+) -> None:
+    """Add one new trial to rehearsed parameters, which are plain means."""
+    for index in action_set:
+        rule = rules[index]
+        if rule.experience == 0:
+            rule.prediction = rule.centre = payoff
+        rule.experience = min(rule.experience + 1, memory_size)
+        rule.error += (abs(payoff - rule.prediction) - rule.error) / rule.experience
+        rule.prediction += (payoff - rule.prediction) / rule.experience
+        missed = abs(payoff - rule.centre) > tolerance
+        rule.miss_rate += (missed - rule.miss_rate) / rule.experience
+
+
+@kernel
+def rate_confidence(rules: Array, members: Array, objective: Objective, nu: float) -> None:
+    """Accuracy as a power law of the pessimistic miss rate."""
+    for index in members:
+        rule = rules[index]
+        misses = rule.miss_rate * rule.experience
+        rule.accuracy = loss(objective, rule.experience - misses, misses, rule.bits) ** -nu

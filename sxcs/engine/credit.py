@@ -1,0 +1,90 @@
+"""How a rule comes by its prediction and error: the published update, or rehearsal."""
+
+import math
+
+import numpy as np
+
+from ..primitives.types import Array
+from . import bit_kernels, kernels
+from .judge import Judge
+from .memory import Memory
+from .parameters import Parameters
+from .population import Population
+from .trial import Trial
+
+
+class Credit:
+    """The Widrow-Hoff update. An offspring keeps what it inherits."""
+
+    def __init__(
+        self, parameters: Parameters, population: Population, memory: Memory, judge: Judge
+    ) -> None:
+        self.parameters = parameters
+        self.population = population
+        self.memory = memory
+        self.judge = judge
+
+    def prepare(self, match_set: Array, slot: int) -> None:
+        """Bring the predictions of a match set up to date for its input."""
+
+    def introduce(self, rule: int, parent: int | None, payoff: float) -> None:
+        """Give a new rule its first parameters. The payoff is NaN when the rule covers."""
+
+    def goal(self, trial: Trial, parent: int) -> Array:
+        """The remembered trials that an offspring should match, and those it should not."""
+        memory = self.memory
+        return bit_kernels.split(
+            memory.payoffs[trial.action],
+            memory.size,
+            memory.payoffs.item(trial.action, trial.slot),
+            self.judge.tolerance,
+            memory.clauses.truth.shape[1],
+        )
+
+    def update(self, trial: Trial) -> None:
+        settings = self.parameters
+        kernels.widrow_hoff(
+            self.population.rules,
+            trial.action_set,
+            trial.payoff,
+            float(settings.learning_rate),
+            bool(settings.gradient),
+            float(settings.noise_rate),
+        )
+
+
+class Rehearsal(Credit):
+    """A rule's parameters are those of the remembered trials that it matches."""
+
+    def introduce(self, rule: int, parent: int | None, payoff: float) -> None:
+        self.rehearse(np.array([rule]), payoff)
+
+    def update(self, trial: Trial) -> None:
+        rules, judge = self.population.rules, self.judge
+        if trial.replayed:
+            return
+        if judge.world_changed:
+            self.memory.forget_payoffs()
+            self.memory.record(trial.slot, trial.action, trial.payoff)
+            rules["experience"] = 0
+            judge.surprise = judge.recent_surprise
+            trial.remembered = math.nan
+        if math.isnan(trial.remembered):
+            bit_kernels.count_trial(
+                rules, trial.action_set, trial.payoff, judge.tolerance, self.memory.limit
+            )
+        elif trial.payoff != trial.remembered or trial.payoff != trial.expected:
+            self.rehearse(trial.action_set)
+
+    def rehearse(self, members: Array, centre: float = math.nan) -> None:
+        population, clauses = self.population, self.memory.clauses
+        bit_kernels.rehearse(
+            population.rules,
+            members,
+            population.clauses,
+            clauses.truth,
+            clauses.facts,
+            self.memory.payoffs,
+            centre,
+            self.judge.tolerance,
+        )

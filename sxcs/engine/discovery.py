@@ -1,0 +1,158 @@
+"""Where new rules come from: covering, the niche GA and specify."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from ..conditions.base import Condition, Representation
+from ..primitives.types import Array
+from . import kernels
+from .credit import Credit
+from .fitness import Accuracy
+from .memory import Memory, Recollection
+from .parameters import Parameters
+from .population import Population
+from .repair import Goal, Repair
+from .subsumption import Subsumption
+from .trial import Trial
+
+BORROWING = 0.3  # The share of repaired offspring that start from a fit rule of any niche.
+SPECIFY_EXPERIENCE = 20  # N_sp
+SPECIFY_CHANCE = 0.5  # P_sp
+
+
+@dataclass
+class Discovery:
+    parameters: Parameters
+    population: Population
+    memory: Memory
+    representation: Representation
+    credit: Credit
+    fitness: Accuracy
+    subsumption: Subsumption
+    repair: Repair | None
+    rng: Random
+
+    def cover(self, slot: int, actions: Iterable[int], time: int) -> None:
+        """A rule for each of these actions that matches an input."""
+        actions = list(actions)
+        # Deleting first means that a rule just made is never the one to go.
+        self.population.make_room(self.rng, len(actions))
+        for action in actions:
+            self.adopt(
+                self.representation.cover(Recollection(self.memory, slot), self.rng), action, time
+            )
+
+    def adopt(self, condition: Condition, action: int, time: int) -> None:
+        """Add a rule that has no parents."""
+        population, numbers = self.population, self.memory.clauses.encode(condition)
+        twin = population.twin(numbers, action) if self.parameters.macroclassifiers else None
+        if twin is None:
+            self.credit.introduce(population.add(condition, numbers, action, time), None, math.nan)
+        else:
+            population.change(twin, 1)
+
+    def breed(self, trial: Trial, niche: Array, time: int) -> None:
+        """Run the GA once in a niche."""
+        settings, population, rng = self.parameters, self.population, self.rng
+        situation = Recollection(self.memory, trial.slot)
+        parents = self._select(niche), self._select(niche)
+        conditions = population.conditions[parents[0]], population.conditions[parents[1]]
+        crossed = rng.random() < settings.crossover_rate and parents[0] != parents[1]
+        if crossed:
+            conditions = self.representation.cross(*conditions, rng)
+        if self.repair and settings.mutation_rate:
+            self._breed_repaired(self.repair, conditions[0], parents[0], trial, time)
+        else:
+            actions = [population.keys[parent][0] for parent in parents]
+            for condition, action, parent in zip(conditions, actions, parents, strict=True):
+                condition = self.representation.mutate(condition, situation, rng)
+                if rng.random() < settings.mutation_rate:
+                    action = self._another_action(action)
+                numbers = self.memory.clauses.encode(condition)
+                lineage = parents if crossed else (parent, parent)
+                self._insert(condition, numbers, action, lineage, niche, time, math.nan)
+        population.make_room(rng)
+
+    def specify(self, trial: Trial, time: int) -> None:
+        """Lanzi's operator: where a niche errs twice as much as the rest, add a narrower rule."""
+        population, rng = self.population, self.rng
+        everyone, niche = population.rules, population.rules[trial.action_set]
+        size, blame = niche["numerosity"].sum(), niche["error"] * niche["numerosity"]
+        if (
+            niche["experience"] @ niche["numerosity"] > SPECIFY_EXPERIENCE * size
+            and blame.sum() / size
+            > 2 * (everyone["error"] @ everyone["numerosity"]) / population.size
+        ):
+            (parent,) = rng.choices(trial.action_set.tolist(), blame.tolist())
+            situation = Recollection(self.memory, trial.slot)
+            condition = self.representation.specify(
+                population.conditions[parent], situation, SPECIFY_CHANCE, rng
+            )
+            numbers, lineage = self.memory.clauses.encode(condition), (parent, parent)
+            self._insert(
+                condition, numbers, trial.action, lineage, trial.action_set, time, math.nan
+            )
+            population.make_room(rng)
+
+    def _breed_repaired(
+        self, repair: Repair, condition: Condition, parent: int, trial: Trial, time: int
+    ) -> None:
+        """One offspring, made to get this trial's payoff. It is costly, so there is no second."""
+        population, clauses, rng = self.population, self.memory.clauses, self.rng
+        situation = Recollection(self.memory, trial.slot)
+        if rng.random() < BORROWING:
+            donor = kernels.choose_fit(population.rules, population.top, rng.random())
+            condition = self.representation.borrow(population.conditions[donor], situation, rng)
+        else:
+            condition = self.representation.mutate(condition, situation, rng)
+        matching = [n for n in clauses.encode(condition) if clauses.holds(n, trial.slot)]
+        goal = Goal(self.credit.goal(trial, parent), self.fitness.judge.objective, trial.slot)
+        numbers = repair.improve(matching, goal, rng)
+        payoff = self.memory.payoffs.item(trial.action, trial.slot)
+        lineage, niche = (parent, parent), trial.action_set
+        child = self._insert(
+            clauses.decode(numbers), numbers, trial.action, lineage, niche, time, payoff
+        )
+        if child is not None and self.parameters.rehearsal:
+            kernels.claim_share(population.rules, child, niche)
+
+    def _insert(
+        self,
+        condition: Condition,
+        numbers: list[int],
+        action: int,
+        parents: tuple[int, int],
+        niche: Array,
+        time: int,
+        payoff: float,
+    ) -> int | None:
+        """Add an offspring, and give it back unless another rule took its numerosity."""
+        settings, population = self.parameters, self.population
+        twin = population.twin(numbers, action) if settings.macroclassifiers else None
+        if twin is not None and (self.repair or not settings.ga_subsumption):
+            population.change(twin, 1)
+            return None
+        child = population.add(condition, numbers, action, time, parents)
+        self.credit.introduce(child, parents[0], payoff)
+        if settings.rehearsal:
+            self.fitness.rate(np.array([child]))
+        if self.subsumption.settle(child, niche):
+            return None
+        if twin is not None:
+            population.absorb(twin, child)
+            return None
+        return child
+
+    def _select(self, niche: Array) -> int:
+        settings, rules = self.parameters, self.population.rules
+        if settings.selection == "roulette":
+            return kernels.roulette(rules, niche, self.rng.random())
+        return kernels.tournament(rules, niche, float(settings.tournament_size), self.rng.random())
+
+    def _another_action(self, action: int) -> int:
+        actions = len(self.memory.payoffs)
+        return (action + self.rng.randrange(1, actions)) % actions if actions > 1 else action

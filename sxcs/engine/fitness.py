@@ -1,0 +1,76 @@
+"""The fitness schemes: accuracy, shared within the action set, or strength."""
+
+import math
+
+from ..primitives.types import Array
+from . import bit_kernels, kernels
+from .judge import Judge
+from .parameters import Parameters
+from .population import Population
+
+
+class Accuracy:
+    """Wilson's: accuracy falls off past epsilon_0, by a power law or exponentially."""
+
+    complete_map = True  # Every action needs a rule, the wrong ones too.
+
+    def __init__(self, parameters: Parameters, population: Population, judge: Judge) -> None:
+        self.parameters = parameters
+        self.population = population
+        self.judge = judge
+
+    def rate(self, members: Array) -> None:
+        settings = self.parameters
+        kernels.rate_accuracy(
+            self.population.rules,
+            members,
+            self.judge.error_threshold,
+            float(settings.accuracy_falloff),
+            float(settings.accuracy_power),
+            settings.fitness == "exponential",
+        )
+
+    def update(self, action_set: Array) -> None:
+        self.rate(action_set)
+        kernels.share_fitness(
+            self.population.rules, action_set, float(self.parameters.learning_rate)
+        )
+
+    def standard(self, rule: int) -> tuple[int, float, float]:
+        """The experience to pass, the error to stay under and the accuracy to reach to subsume."""
+        return self.parameters.subsumption_threshold, self.judge.error_threshold, 0.0
+
+
+class Confidence(Accuracy):
+    """Accuracy from the pessimistic error, so that noise is not fitted and needs no threshold."""
+
+    def rate(self, members: Array) -> None:
+        bit_kernels.rate_confidence(
+            self.population.rules,
+            members,
+            self.judge.objective,
+            float(self.parameters.accuracy_power),
+        )
+
+    def standard(self, rule: int) -> tuple[int, float, float]:
+        return 0, math.inf, float(self.population.rules["accuracy"][rule])
+
+
+class Strength(Accuracy):
+    """Kovacs's comparison: fitness is the prediction itself, and is not shared."""
+
+    complete_map = False
+
+    def rate(self, members: Array) -> None:
+        kernels.rate_strength(self.population.rules, members, min(self.judge.memory.lowest, 0.0))
+
+    def update(self, action_set: Array) -> None:
+        self.rate(action_set)
+
+
+SCHEMES: dict[str, type[Accuracy]] = {
+    "power": Accuracy,
+    "exponential": Accuracy,
+    "confidence": Confidence,
+    "strength": Strength,
+}

@@ -1,0 +1,54 @@
+"""What counts as the same payoff, and how much a miss costs, given how learning is going."""
+
+import math
+
+from .bit_kernels import Objective
+from .memory import Memory
+from .parameters import Parameters
+from .trial import Trial
+
+CAUTION = 2.0  # z^2 for a condition of no length,
+CAUTION_PER_BIT = 0.3  # and its rise with each bit, since longer ones fit by chance more easily.
+MAX_WEIGHT = 50.0
+
+
+class Judge:
+    def __init__(self, parameters: Parameters, memory: Memory) -> None:
+        self.parameters = parameters
+        self.memory = memory
+        self.trials = self.firsts = 0
+        self.system_error = 0.0  # Running means over the last few hundred trials,
+        self.surprise = 0.5
+        self.recent_surprise = 0.5  # and over the last few dozen.
+        self.objective = Objective(CAUTION, CAUTION_PER_BIT)
+
+    @property
+    def error_threshold(self) -> float:
+        return float(self.parameters.error_threshold or self.memory.payoff_range / 100)
+
+    @property
+    def tolerance(self) -> float:
+        """Payoffs this close are the same. It narrows to epsilon_0 as far as noise allows."""
+        return max(self.error_threshold, min(1.5 * self.system_error, self.memory.payoff_range / 4))
+
+    @property
+    def world_changed(self) -> bool:
+        return self.recent_surprise > self.surprise + 0.4
+
+    def note(self, trial: Trial) -> bool:
+        """Take a trial into account, and say whether its payoff was a surprise."""
+        error = abs(trial.payoff - trial.expected)
+        surprised = error > self.tolerance
+        if trial.replayed:
+            return surprised
+        self.trials += 1
+        self.firsts += math.isnan(trial.remembered)
+        self.system_error += (error - self.system_error) / min(self.trials, 300)
+        self.surprise += (surprised - self.surprise) / 300
+        self.recent_surprise += (surprised - self.recent_surprise) / 30
+        # A payoff seen many times is better evidence. And where surprises are rare there is
+        # little noise to blame, so a miss shows that a rule is wrong.
+        evidence = min(self.trials / max(self.firsts, 1), MAX_WEIGHT)
+        strictness = max(1.0, 0.25 / max(self.surprise, 0.25 / MAX_WEIGHT))
+        self.objective = Objective(CAUTION, CAUTION_PER_BIT, evidence, evidence * strictness)
+        return surprised

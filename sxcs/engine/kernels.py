@@ -1,0 +1,339 @@
+"""The per-step work of standard XCS, compiled. `rules` is the population's record array."""
+
+import math
+
+import numpy as np
+
+from ..primitives.types import Array
+from .jit import kernel
+
+INITIAL_FITNESS = 0.01  # F_I
+FITNESS_REDUCTION = 0.1  # An offspring's share of its parents' fitness.
+ONE = np.uint64(1)
+
+
+@kernel
+def note_truth(truth: Array, facts: Array, clauses: int, values: Array, slot: int) -> None:
+    word, shift = slot >> 6, np.uint64(slot & 63)
+    for clause in range(clauses):
+        holds = np.uint64(values[facts[clause].step] == 1)
+        truth[clause, word] = truth[clause, word] & ~(ONE << shift) | holds << shift
+
+
+@kernel
+def match(clauses: Array, top: int, truth: Array, count: int, slot: int) -> Array:
+    """The match set [M] of a remembered input."""
+    holds = np.empty(count, np.int8)
+    for clause in range(count):
+        holds[clause] = truth[clause, slot >> 6] >> np.uint64(slot & 63) & ONE
+    found = np.empty(top, np.int64)
+    size = 0
+    for rule in range(top):
+        at, alive = 0, 1
+        while alive and clauses[rule, at]:
+            alive = holds[clauses[rule, at]] & holds[clauses[rule, at + 1]]
+            alive &= holds[clauses[rule, at + 2]] & holds[clauses[rule, at + 3]]
+            at = min(at + 4, clauses.shape[1] - 1)
+        found[size] = rule
+        size += alive
+    return found[:size].copy()
+
+
+@kernel
+def prediction_array(rules: Array, match_set: Array, by_fitness: bool, out: Array) -> int:
+    """Fill out[0] with each action's prediction, NaN if no rule has it, and out[1] with its
+    total fitness. Give the number of actions that have a rule."""
+    out[:] = 0
+    weights = np.zeros(out.shape[1])
+    for index in match_set:
+        rule = rules[index]
+        weight = max(rule.fitness, 1e-100) if by_fitness else rule.numerosity
+        out[0, rule.action] += rule.prediction * weight
+        out[1, rule.action] += rule.fitness
+        weights[rule.action] += weight
+    out[0] /= weights
+    return np.count_nonzero(weights)  # type: ignore[return-value]
+
+
+@kernel
+def prediction_arrays(
+    rules: Array, clauses: Array, truth: Array, by_fitness: bool, out: Array
+) -> None:
+    for row in range(len(out)):
+        match_set = match(clauses, len(clauses), truth, len(truth), row)
+        prediction_array(rules, match_set, by_fitness, out[row])
+
+
+@kernel
+def advocates(rules: Array, match_set: Array, action: int) -> Array:
+    """The action set [A]."""
+    return np.array([index for index in match_set if rules[index].action == action])
+
+
+@kernel
+def survivors(rules: Array, members: Array, births: int) -> Array:
+    return np.array([i for i in members if rules[i].numerosity and rules[i].serial < births])
+
+
+@kernel
+def initialise(
+    rules: Array, index: int, action: int, time: int, serial: int, mother: int, father: int
+) -> None:
+    prediction, error, noise, fitness, niche_size = 0.0, 0.0, 0.0, INITIAL_FITNESS, 1.0
+    if mother >= 0:
+        a, b = rules[mother], rules[father]
+        prediction, error = (a.prediction + b.prediction) / 2, (a.error + b.error) / 2
+        noise, niche_size = (a.noise + b.noise) / 2, (a.niche_size + b.niche_size) / 2
+        fitness = FITNESS_REDUCTION * (a.fitness + b.fitness) / 2
+    rule = rules[index]
+    rule.prediction, rule.error, rule.noise = prediction, error, noise
+    rule.fitness, rule.accuracy, rule.niche_size = fitness, 0.0, niche_size
+    rule.centre, rule.miss_rate, rule.bits = prediction, 0.0, 0.0
+    rule.action, rule.numerosity, rule.experience = action, 1, 0
+    rule.stamp, rule.serial = time, serial
+
+
+@kernel
+def add_copies(rules: Array, index: int, copies: int) -> int:
+    rules[index].numerosity += copies
+    return rules[index].numerosity  # type: ignore[no-any-return]
+
+
+@kernel
+def widrow_hoff(
+    rules: Array, action_set: Array, payoff: float, beta: float, gradient: bool, noise_rate: float
+) -> None:
+    """Move each rule's error, then its prediction, towards a payoff; plain means at first (MAM)."""
+    total_fitness, least_error = 1e-100, math.inf
+    for index in action_set:
+        total_fitness += rules[index].fitness
+        if rules[index].experience * beta >= 1:
+            least_error = min(least_error, rules[index].error)
+    for index in action_set:
+        rule = rules[index]
+        rule.experience += 1
+        rate = max(beta, 1 / rule.experience)
+        if least_error < math.inf:
+            rule.noise += noise_rate * (least_error - rule.noise)
+        rule.error += rate * (abs(payoff - rule.prediction) - rule.error)
+        step = beta * rule.fitness / total_fitness if gradient else rate
+        rule.prediction += step * (payoff - rule.prediction)
+
+
+@kernel
+def rate_accuracy(
+    rules: Array, members: Array, threshold: float, alpha: float, nu: float, exponential: bool
+) -> None:
+    for index in members:
+        rule = rules[index]
+        excess = (rule.error - rule.noise) / threshold
+        if excess < 1:
+            rule.accuracy = 1.0
+        else:
+            rule.accuracy = alpha ** (excess - 1) if exponential else alpha * excess**-nu
+
+
+@kernel
+def share_fitness(rules: Array, action_set: Array, beta: float) -> None:
+    total = 0.0
+    for index in action_set:
+        total += max(rules[index].accuracy, 1e-100) * rules[index].numerosity
+    for index in action_set:
+        rule = rules[index]
+        rule.fitness += beta * (max(rule.accuracy, 1e-100) * rule.numerosity / total - rule.fitness)
+
+
+@kernel
+def claim_share(rules: Array, child: int, action_set: Array) -> None:
+    """A rehearsed offspring's accuracy is known, so its fitness starts at its share."""
+    total = rules[child].accuracy
+    for index in action_set:
+        total += rules[index].accuracy * rules[index].numerosity
+    rules[child].fitness = rules[child].accuracy / max(total, 1e-100)
+
+
+@kernel
+def rate_strength(rules: Array, members: Array, floor: float) -> None:
+    for index in members:
+        rule = rules[index]
+        rule.accuracy = max(rule.prediction - floor, 1e-6)
+        rule.fitness = rule.accuracy * rule.numerosity
+
+
+@kernel
+def track_niche(rules: Array, action_set: Array, beta: float, weight: float) -> None:
+    """Update the niche size estimates. A weighty niche looks smaller, so it loses fewer rules."""
+    size = 0
+    for index in action_set:
+        size += rules[index].numerosity
+    for index in action_set:
+        rule = rules[index]
+        rule.niche_size += max(beta, 1 / max(rule.experience, 1)) * (
+            size / weight - rule.niche_size
+        )
+
+
+@kernel
+def claim_turn(rules: Array, niche: Array, time: int, threshold: float) -> bool:
+    """Whether the GA is due in a niche; if so, stamp its rules."""
+    waited, size = 0.0, 0
+    for index in niche:
+        waited += (time - rules[index].stamp) * rules[index].numerosity
+        size += rules[index].numerosity
+    if size == 0 or waited < threshold * size:
+        return False
+    for index in niche:
+        rules[index].stamp = time
+    return True
+
+
+@kernel
+def roulette(rules: Array, niche: Array, draw: float) -> int:
+    weights = np.array([rules[index].fitness for index in niche])
+    return niche[_spin(weights, draw)]  # type: ignore[no-any-return]
+
+
+@kernel
+def tournament(rules: Array, niche: Array, tau: float, draw: float) -> int:
+    """Each microclassifier enters with chance tau, so the winner's rank is geometric."""
+    merit = np.array([-rules[index].fitness / rules[index].numerosity for index in niche])
+    size = sum([rules[index].numerosity for index in niche])
+    rank = 0.0 if tau == 1 else math.log1p(-draw * (1 - (1 - tau) ** size)) / math.log1p(-tau)
+    while True:
+        best = np.argmin(merit)
+        merit[best] = math.inf
+        rank -= rules[niche[best]].numerosity
+        size -= rules[niche[best]].numerosity
+        if rank < 0 or size == 0:
+            return niche[best]  # type: ignore[no-any-return]
+
+
+@kernel
+def choose_fit(rules: Array, top: int, draw: float) -> int:
+    """Roulette on fitness over the whole population."""
+    return _spin(np.array([rules[i].fitness * (rules[i].numerosity > 0) for i in range(top)]), draw)
+
+
+@kernel
+def choose_for_deletion(rules: Array, top: int, patience: int, delta: float, draw: float) -> int:
+    fitness, size = 0.0, 0
+    for index in range(top):
+        fitness += rules[index].fitness * (rules[index].numerosity > 0)
+        size += rules[index].numerosity
+    mean = fitness / size
+    votes = np.empty(top)
+    for index in range(top):
+        rule = rules[index]
+        votes[index] = rule.niche_size * rule.numerosity
+        if rule.experience > patience and rule.fitness < delta * mean * rule.numerosity:
+            votes[index] *= mean * rule.numerosity / max(rule.fitness, 1e-12 * mean)
+    return _spin(votes, draw)
+
+
+@kernel
+def _spin(weights: Array, draw: float) -> int:
+    left, chosen = draw * weights.sum(), 0
+    for index in range(len(weights)):
+        if weights[index] > 0:
+            chosen = index
+            left -= weights[index]
+            if left < 0:
+                break
+    return chosen
+
+
+REFUTED, OPEN, PROVED = 0, 1, 2
+
+
+@kernel
+def generality(clauses: Array, facts: Array, truth: Array, general: int, specific: int) -> int:
+    """Whether one rule matches all that another does: PROVED by a subset of clauses, REFUTED by
+    a remembered input or a variable that only it tests, or else OPEN."""
+    mine, theirs = clauses[general], clauses[specific]
+    length = np.count_nonzero(theirs)
+    tested = np.uint64(0)
+    for at in range(length):
+        tested |= facts[theirs[at]].variables
+    verdict = PROVED
+    for clause in mine:
+        if clause == 0:
+            break
+        shared = False
+        for at in range(length):
+            shared |= theirs[at] == clause
+        if shared:
+            continue
+        if not facts[clause].variables & tested:
+            return REFUTED
+        verdict = OPEN
+        for word in range(truth.shape[1]):
+            outside = truth[0, word] & ~truth[clause, word]
+            for at in range(length):
+                outside &= truth[theirs[at], word]
+            if outside:
+                return REFUTED
+    return verdict
+
+
+@kernel
+def possible_subsumers(
+    rules: Array,
+    clauses: Array,
+    facts: Array,
+    truth: Array,
+    niche: Array,
+    child: int,
+    experience: int,
+    error: float,
+    accuracy: float,
+) -> Array:
+    """The rules of a niche that may be as general as a child, most numerous first.
+
+    A row is: the rule, its verdict, whether it is good enough to subsume, the verdict the other way.
+    """
+    found = np.empty((len(niche), 4), np.int64)
+    size = 0
+    for index in niche:
+        rule = rules[index]
+        if index == child or rule.numerosity == 0 or rule.action != rules[child].action:
+            continue
+        verdict = generality(clauses, facts, truth, index, child)
+        if verdict == REFUTED:
+            continue
+        good = rule.experience > experience and rule.error - rule.noise < error
+        good &= rule.accuracy >= accuracy
+        converse = generality(clauses, facts, truth, child, index)
+        if good or converse != REFUTED:
+            at = size
+            while at and rules[found[at - 1, 0]].numerosity < rule.numerosity:
+                found[at] = found[at - 1]
+                at -= 1
+            found[at] = index, verdict, np.int64(good), converse
+            size += 1
+    return found[:size]
+
+
+@kernel
+def subsumed_in_set(
+    rules: Array,
+    clauses: Array,
+    facts: Array,
+    truth: Array,
+    action_set: Array,
+    experience: int,
+    error: float,
+) -> Array:
+    """Rows of: the set's most general good rule, a rule that it may cover, and the verdict."""
+    found = np.empty((len(action_set), 3), np.int64)
+    general, size = -1, 0
+    for index in action_set:
+        rule = rules[index]
+        good = rule.experience > experience and rule.error - rule.noise < error
+        if good and (general < 0 or generality(clauses, facts, truth, index, general) != REFUTED):
+            general = index
+    for index in action_set:
+        if general >= 0 and index != general:
+            verdict = generality(clauses, facts, truth, general, index)
+            found[size] = general, index, verdict
+            size += verdict != REFUTED
+    return found[:size]

@@ -1,0 +1,21 @@
+"""One decision and what came of it."""
+
+import math
+from dataclasses import dataclass
+
+from ..primitives.types import Array
+
+
+@dataclass(slots=True)
+class Trial:
+    slot: int  # Where the memory keeps the input.
+    action: int
+    match_set: Array
+    action_set: Array
+    births: int  # The population's count then, to tell which rules have since been replaced.
+    explore: bool
+    expected: float  # The system prediction for the action.
+    reward: float = math.nan
+    payoff: float = math.nan  # P: the reward plus the discounted value of what followed.
+    remembered: float = math.nan  # The mean payoff of this input and action before; NaN if new.
+    replayed: bool = False  # Drawn from the memory, so it is no new evidence.

@@ -1,0 +1,227 @@
+"""The search for the decision list with the shortest description, its errors included."""
+
+import math
+import os
+from collections.abc import Iterable, Sequence
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from ...conditions.base import Condition
+from ...engine import bit_kernels
+from ...engine.bit_kernels import Objective
+from ...engine.clauses import ALWAYS, count, members
+from ...engine.judge import CAUTION, CAUTION_PER_BIT
+from ...engine.memory import Recollection
+from ...engine.repair import Goal, Repair
+from ...primitives.types import Array
+
+RULE_BITS = float(os.environ.get("RB", 4))  # What a rule costs besides its clauses.
+THEORY_WEIGHT = float(
+    os.environ.get("TW", 0.5)
+)  # Many conditions say the same, so their bits overstate their freedom.
+EXACT_ERROR_BITS = 1e4
+SWEEPS = 6
+
+
+class Entry(NamedTuple):
+    numbers: list[int]
+    action: int
+    matched: Array
+    bits: float
+
+
+class DecisionList(NamedTuple):
+    entries: tuple[Entry, ...]
+    default: int
+
+
+class ListSearch:
+    """`right` holds, for each action, the bit set of the remembered inputs where it is right.
+
+    With `exact`, no shortening is worth an error. `evidence` is what one row is worth.
+    """
+
+    def __init__(
+        self,
+        repair: Repair,
+        right: Array,
+        candidates: Iterable[tuple[Condition, int]],
+        rng: Random,
+        max_rules: int | None = None,
+        exact: bool = False,
+        evidence: float = 1.0,
+    ) -> None:
+        self.repair, self.right, self.rng = repair, right, rng
+        self.clauses = repair.clauses
+        self.max_rules = math.inf if max_rules is None else max_rules
+        self.exact, self.evidence = exact, evidence
+        self.rows: Array = np.bitwise_or.reduce(right) & self.clauses.truth[ALWAYS]
+        self.size = int(count(self.rows))
+        self.pool = [self.entry(self.clauses.encode(c), action) for c, action in candidates]
+        self.pool += [self.entry([], action) for action in range(len(right))]
+        self.actions = np.array([entry.action for entry in self.pool])
+        self.bits = np.array([entry.bits for entry in self.pool])
+        matched = np.array([entry.matched for entry in self.pool])
+        self.hits, self.misses = matched & right[self.actions], matched & ~right[self.actions]
+
+    def run(self, starts: Sequence[DecisionList] = (), defaults: int = 3) -> DecisionList:
+        """Grow a list freely, and one for each of the commonest actions as the default."""
+        common = np.argsort(-count(self.right), kind="stable").tolist()[:defaults]
+        grown = [self.grow(default) for default in [None, *common]]
+        return min(map(self.refine, [*starts, *grown]), key=self.cost)
+
+    def entry(self, numbers: list[int], action: int) -> Entry:
+        bits = RULE_BITS + sum(self.clauses.facts["bits"][numbers].tolist())
+        return Entry(numbers, action, self.clauses.matches(numbers) & self.rows, bits)
+
+    def wrong(self, rules: DecisionList) -> Array:
+        return self.rows & ~self._right_from(rules)[0]  # type: ignore[no-any-return]
+
+    def cost(self, rules: DecisionList) -> float:
+        theory = THEORY_WEIGHT * sum(entry.bits for entry in rules.entries)
+        return theory + self._error_bits(int(count(self.wrong(rules))))
+
+    def grow(self, default: int | None) -> DecisionList:
+        """Take the surest rule on the rows left, again and again; keep the best beginning."""
+        strictness = EXACT_ERROR_BITS if self.exact else 1.0
+        objective = Objective(CAUTION, CAUTION_PER_BIT, self.evidence, self.evidence * strictness)
+        allowed = self.actions != default
+        left, entries = self.rows, []
+        lists = [DecisionList((), self._commonest(left))]
+        costs = [self.cost(lists[0])]
+        while len(entries) < self.max_rules and len(lists) - np.argmin(costs) <= 8:
+            hits, misses = count(self.hits & left) * allowed, count(self.misses & left)
+            chosen = bit_kernels.least_loss(objective, hits, misses, self.bits - RULE_BITS)
+            if not hits[chosen] or not self.wrong(lists[-1]).any():
+                break
+            right = self.right[self.pool[chosen].action]
+            goal = Goal(np.array([left & right, left & ~right]), objective)
+            entry = self.entry(
+                self.repair.climb(self.pool[chosen].numbers, goal), self.pool[chosen].action
+            )
+            if not entry.numbers or not (entry.matched & left).any():
+                break
+            entries.append(entry)
+            left = left & ~entry.matched
+            lists.append(DecisionList(tuple(entries), self._commonest(left)))
+            costs.append(self.cost(lists[-1]))
+        return lists[np.argmin(costs)]
+
+    def refine(self, rules: DecisionList, reshapes: int = 0) -> DecisionList:
+        """Drop, move, replace, polish and insert rules for as long as that shortens the whole."""
+        cost = self.cost(rules)
+        for _ in range(SWEEPS):
+            before = cost
+            for position in reversed(range(len(rules.entries))):
+                for changed in self._changes(rules, position, reshapes):
+                    if (changed_cost := self.cost(changed)) < cost - 1e-9:
+                        best, cost = changed, changed_cost
+                        rules = best
+            while len(rules.entries) < self.max_rules:
+                longer = min(self._insertions(rules), key=self.cost, default=rules)
+                if (longer_cost := self.cost(longer)) >= cost:
+                    break
+                rules, cost = longer, longer_cost
+            if cost == before:
+                break
+        return rules
+
+    def _changes(self, rules: DecisionList, position: int, reshapes: int) -> list[DecisionList]:
+        entry = rules.entries[position]
+        rest = rules._replace(entries=rules.entries[:position] + rules.entries[position + 1 :])
+        reach, right = self._reach(rest), self._right_from(rest)
+        objective = self._net_gain(rules)
+        rival = self._best_candidate(reach[position], right[position], objective)
+        # Where the rule would do the most good, were it moved.
+        gains = count(entry.matched & reach & self.right[entry.action]) - count(
+            entry.matched & reach & right
+        )
+        place = int(np.argmax(gains))
+        options = [(entry, position), (rival, position)] + [(entry, place)] * (place != position)
+        changes = [
+            self._with(rest, at, self._polish(option, reach[at], right[at], objective, reshapes))
+            for option, at in options
+        ]
+        return [*changes, rest._replace(default=self._commonest(reach[-1]))]
+
+    def _insertions(self, rules: DecisionList) -> list[DecisionList]:
+        """The best candidate in the best place, and a rule made for one of the errors."""
+        errors = members(self.wrong(rules))
+        if not len(errors):
+            return []
+        reach, right, objective = self._reach(rules), self._right_from(rules), self._net_gain(rules)
+        options = [
+            self._with(rules, at, self._best_candidate(reach[at], right[at], objective))
+            for at in range(len(reach))
+        ]
+        at = int(np.argmin([self.cost(option) for option in options]))
+        polished = self._polish(options[at].entries[at], reach[at], right[at], objective)
+        slot = int(errors[self.rng.randrange(len(errors))])
+        bit = np.uint64(1 << (slot & 63))
+        last = int(np.count_nonzero(reach[:, slot >> 6] & bit)) - 1
+        action = int(np.argmax(self.right[:, slot >> 6] & bit))
+        situation = Recollection(self.repair.memory, slot)
+        narrow = self.clauses.encode(self.repair.representation.specify((), situation, 1, self.rng))
+        goal = self._goal(action, reach[last], right[last], objective)._replace(slot=slot)
+        made = self.entry(self.repair.climb(narrow, goal), action)
+        return [self._with(rules, at, polished), self._with(rules, last, made)]
+
+    def _polish(
+        self, entry: Entry, reach: Array, right: Array, objective: Objective, reshapes: int = 0
+    ) -> Entry:
+        repair, goal = self.repair, self._goal(entry.action, reach, right, objective)
+        numbers = repair.climb(entry.numbers, goal)
+        for position in range(len(numbers) * repair.tunable):
+            numbers = repair.retune(numbers, min(position, len(numbers) - 1), goal)
+        for _ in range(reshapes):
+            rival = repair.improve(numbers, goal, self.rng)
+            if repair.loss(rival, goal) < repair.loss(numbers, goal):
+                numbers = rival
+        return self.entry(numbers, entry.action)
+
+    def _goal(self, action: int, reach: Array, right: Array, objective: Objective) -> Goal:
+        """Only the rows count on which a rule here and the rules after it fare differently."""
+        mine = self.right[action]
+        return Goal(np.array([reach & mine & ~right, reach & ~mine & right]), objective)
+
+    def _best_candidate(self, reach: Array, right: Array, objective: Objective) -> Entry:
+        hits, misses = count(self.hits & (reach & ~right)), count(self.misses & (reach & right))
+        return self.pool[bit_kernels.least_loss(objective, hits, misses, self.bits)]
+
+    def _with(self, rules: DecisionList, position: int, entry: Entry) -> DecisionList:
+        entries = (*rules.entries[:position], entry, *rules.entries[position:])
+        left = self.rows & ~np.bitwise_or.reduce([entry.matched for entry in entries])
+        return DecisionList(entries, self._commonest(left))
+
+    def _reach(self, rules: DecisionList) -> Array:
+        """For each position, and then the default, the rows that get that far."""
+        passed = np.array([self.rows, *(~entry.matched for entry in rules.entries)])
+        return np.bitwise_and.accumulate(passed)
+
+    def _right_from(self, rules: DecisionList) -> Array:
+        """For each position, and then the default, where the list from there on is right."""
+        right = [self.right[rules.default]]
+        for entry in reversed(rules.entries):
+            right.append(right[-1] ^ (entry.matched & (right[-1] ^ self.right[entry.action])))
+        return np.array(right[::-1])
+
+    def _commonest(self, rows: Array) -> int:
+        return int(np.argmax(count(self.right & (rows if rows.any() else self.rows))))
+
+    def _net_gain(self, rules: DecisionList) -> Objective:
+        """The price of a bit in errors, at the list's present error rate."""
+        errors = max(int(count(self.wrong(rules))), 1)
+        error_bits = max(self._error_bits(errors) - self._error_bits(errors - 1), 0.1)
+        return Objective(0.0, THEORY_WEIGHT / error_bits)
+
+    def _error_bits(self, errors: int) -> float:
+        """The bits that say which rows are wrong, and what is right for them."""
+        if self.exact:
+            return EXACT_ERROR_BITS * errors
+        others = max(len(self.right) - 1, 1)
+        size, wrong = self.size * self.evidence, errors * self.evidence
+        capped = min(wrong, size * others / (others + 1))  # Past chance, errors get no cheaper.
+        ways = math.lgamma(size + 1) - math.lgamma(capped + 1) - math.lgamma(size - capped + 1)
+        return ways / math.log(2) + capped * math.log2(others) + 0.1 * (wrong - capped)
