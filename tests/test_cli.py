@@ -84,6 +84,16 @@ def test_score_prints_rules_that_can_be_read_again():
     assert sxcs("score again.txt table.csv").stdout == printed
 
 
+def test_a_default_alone_is_a_model():
+    Path("rules.txt").write_text('else label = "007"')
+    assert "50.0% on 4 rows" in sxcs("score rules.txt table.csv").stdout
+
+
+def test_blank_rows_are_not_passed_over_in_silence():
+    result = sxcs("predict rules.txt -", input=TABLE.replace("c,", ",,,,\nc,"))
+    assert (len(rows(result)), "blank rows" in result.stderr) == (5, True)
+
+
 def test_formulas_are_scored_by_r_squared():
     Path("rules.txt").write_text("if x > 0 then y := 2 * x\nelse y := 0 - x\n")
     Path("table.csv").write_text("x,truth\n1,2\n2.5,5\n-3,3\n")

@@ -1,6 +1,7 @@
 """Files as people save them read like a clean one, or are refused with the cause and the cure."""
 
 import io
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -82,6 +83,12 @@ def test_a_file_as_saved_reads_like_a_clean_one(table, content, layout):
 
 def test_parquet(table):
     assert contents(table(pd.DataFrame(EXPECTED).to_parquet(), "table.parquet")) == EXPECTED
+
+
+def test_a_parquet_target_of_decimals_is_a_quantity(table):
+    prices = pd.DataFrame({"y": [Decimal("1.5"), Decimal("2.25"), Decimal(3)]})
+    y, regress = table(prices.to_parquet(), "table.parquet").target("y", None)
+    assert (y.tolist(), regress) == ([1.5, 2.25, 3], True)
 
 
 def test_workbook(table):

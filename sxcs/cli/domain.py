@@ -9,6 +9,7 @@ from typing import Any
 from deap import gp
 
 from .. import primitives as shipped
+from ..primitives.deap_sets import from_deap
 from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
 from ..primitives.types import Value
@@ -46,10 +47,13 @@ def _run(path: Path) -> dict[str, Any]:
 
 
 def _flattened(values: Any) -> list[Any]:
-    return [item for v in values for item in (v if isinstance(v, list | tuple) else [v])]
+    items = [item for v in values for item in (v if isinstance(v, list | tuple) else [v])]
+    return [
+        p for v in items for p in (from_deap(v) if isinstance(v, gp.PrimitiveSetTyped) else [v])
+    ]
 
 
 def _is_usable(item: object) -> bool:
     if isinstance(item, type):
         return issubclass(item, Value) and item.__module__ != Value.__module__
-    return isinstance(item, Primitive | gp.PrimitiveSetTyped)
+    return isinstance(item, Primitive)

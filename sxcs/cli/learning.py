@@ -24,7 +24,8 @@ Fold = tuple[Array, Array]
 
 
 def variables_of(X: pd.DataFrame, named: list[str] | str, domain: list[Any]) -> Sequence[Variable]:
-    return infer_variables(X, named, [item for item in domain if isinstance(item, type)])
+    types = [t for item in domain for t in ([item] if isinstance(item, type) else item.args)]
+    return infer_variables(X, named, dict.fromkeys(types))
 
 
 def check_test(table: Table, variables: Sequence[Variable], y: pd.Series, regress: bool) -> None:

@@ -13,7 +13,7 @@ import pandas as pd
 from ..primitives.errors import InputError
 from ..primitives.terminals import Variable
 from ..primitives.types import Boolean
-from ..rules.cells import FEW, TRUTH, listed, spell, texts
+from ..rules.cells import FEW, TRUTH, listed, spell, texts, typed
 from .layout import Layout
 from .numerals import Numerals, are_amounts, filled, matches
 from .sheets import TEXT, read_sheet, tidy
@@ -36,7 +36,7 @@ class Table:
         """The column of that name or, failing that, the only one that differs in case or spaces."""
         if name in self.cells.columns:
             return name
-        alike = [c for c in self.cells.columns if tidy(c).casefold() == tidy(name).casefold()]
+        alike = [c for c in self.cells.columns if _loose(c) == _loose(name)]
         return str(alike[0]) if len(alike) == 1 else None
 
     def find(self, name: str) -> str:
@@ -66,7 +66,7 @@ class Table:
             row = gaps.idxmax()
             self._note(
                 f"left out {gaps.sum()} of {len(gaps)} rows, whose target is a gap "
-                f"(row {row} has {self.cells.at[row, target]!r}); --missing sets what marks a gap"
+                f"(row {row} has {str(self.cells.at[row, target])!r}); --missing sets what marks a gap"
             )
             self.cells = self.cells[~gaps]
 
@@ -89,6 +89,8 @@ class Table:
         """The target, and whether it is a quantity and not a class. None lets the cells decide."""
         column = self._column(name)
         with self._blamed():
+            if self._typed:
+                column = typed(column.astype(object).infer_objects()).set_axis(column.index)
             if regress is None:
                 regress = self._is_quantity(column)
             if regress:
@@ -210,8 +212,8 @@ class Table:
     def _labels(self, column: pd.Series) -> pd.Series:
         """Labels are numbers only if they would print as they were written."""
         if self._typed:
-            whole = column.dtype.kind != "f" or not (column % 1).any()
-            return column if whole else column.map(spell)
+            whole = column.dtype.kind in "biuf" and not (column.astype(float) % 1).any()
+            return column if whole else column.map(spell).astype(object)
         for pattern, dtype in ((r"(?:0|-?[1-9][0-9]{0,14})", "int64"), (r"-?[0-9]\.0", "float64")):
             if matches(column, pattern).all():
                 return column.astype(dtype)
@@ -234,6 +236,10 @@ def _refuse(strays: pd.Series, expected: str) -> None:
             f"column {strays.name!r} should hold {expected}, but row {strays.index[0]} has "
             f"{strays.iloc[0]!r}; mend the cell or, if it marks a gap, name it in --missing"
         )
+
+
+def _loose(name: str) -> str:
+    return tidy(name).casefold().replace("_", " ")
 
 
 def _mapped(column: pd.Series, spellings: dict[str, Any]) -> pd.Series:

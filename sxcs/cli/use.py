@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from .arguments import ModelFile, Out, PrimitivesFile, TableFile, Target
+from .command import note
 from .layout import Layout
 from .output import check_writable, write
 
@@ -35,6 +36,8 @@ def predict(
     rules, _ = read_model(model, primitives, rows)
     columns = [(name, rows.cells[name]) for name in rows.find_all(keep)]
     inputs = encode(rows.inputs(rules.used_variables), rules.used_variables)
+    if skipped := rows.cells.index[-1] - rows.cells.index[0] + 1 - inputs.rows:
+        note(f"{table.name}: blank rows among the others get no prediction; there are {skipped}")
     if explain:
         columns.append(("explanation", reasons(rules, inputs)))
     write(as_csv([*columns, ("prediction", rules.predict(inputs))]), out)

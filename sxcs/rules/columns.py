@@ -83,7 +83,7 @@ def _as_table(X: Any, width: int | None = None) -> tuple[pd.DataFrame, bool]:
     elif not isinstance(X, pd.DataFrame) and hasattr(X, "to_pandas"):
         X = X.to_pandas()
     if isinstance(X, pd.DataFrame):
-        if not all(isinstance(label, numbers.Integral) for label in X.columns):
+        if X.columns.empty or not all(isinstance(name, numbers.Integral) for name in X.columns):
             return _renamed(X, [str(label) for label in X.columns]), True
     else:
         X = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
