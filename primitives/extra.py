@@ -2,42 +2,75 @@
 
 import numpy as np
 
-from .basic import add
+from .basic import add, between
 from .definition import primitive
 from .types import Boolean, Number, Quantity, Weight
 
 
-@primitive(sees_gaps=True)
+@primitive(
+    sees_gaps=True,
+    python="float({0})",
+    sql="CASE WHEN {0} THEN 1e0 ELSE 0e0 END",
+    c="(double)({0})",
+    latex=r"\left[{0}\right]",
+)
 def count(test: Boolean) -> Number:
     """1 where the test holds, else 0 (unknown too). A sum of these says how many tests hold."""
     return np.equal(test, 1)
 
 
-@primitive(commutative=True, sees_gaps=True)
+@primitive(
+    commutative=True,
+    sees_gaps=True,
+    python="math.sqrt({0} * {0} + {1} * {1})",
+    sql="SQRT({0} * {0} + {1} * {1})",
+    c="sqrt({0} * {0} + {1} * {1})",
+    latex=r"\left\|({0}, {1})\right\|",
+)
 def distance(east: Quantity, north: Quantity) -> Quantity:
     """The length of an offset in the plane."""
     return np.sqrt(east * east + north * north)
 
 
-@primitive(commutative=True, sees_gaps=True)
+@primitive(
+    commutative=True,
+    sees_gaps=True,
+    python="min(abs({0} - {1}) % 360, 360 - abs({0} - {1}) % 360)",
+    sql="CASE WHEN MOD(ABS({0} - {1}), 360) < 180 THEN MOD(ABS({0} - {1}), 360) "
+    "ELSE 360 - MOD(ABS({0} - {1}), 360) END",
+    c="fmin(fmod(fabs({0} - {1}), 360), 360 - fmod(fabs({0} - {1}), 360))",
+    latex=r"\angle({0}, {1})",
+)
 def angle_gap(a: Quantity, b: Quantity) -> Quantity:
     """The smaller angle between two bearings, in degrees."""
     turn = np.fmod(np.abs(a - b), 360.0)
     return np.minimum(turn, 360.0 - turn)
 
 
-@primitive(symbol="*", sees_gaps=True)
+@primitive(symbol="*", sees_gaps=True, **between("*", "*", "*", r"\cdot"))
 def weigh(weight: Weight, a: Quantity) -> Number:
     """A term of a weighted sum. The weight carries the unit, so unlike terms may be added."""
     return np.multiply(weight, a)
 
 
-@primitive(sees_gaps=True)
+@primitive(
+    sees_gaps=True,
+    python="math.sqrt({0})",
+    sql="SQRT(CASE WHEN {0} >= 0 THEN {0} END)",
+    c="sqrt({0})",
+    latex=r"\sqrt{{0}}",
+)
 def sqrt(a: Number) -> Number:
     return np.sqrt(a)
 
 
-@primitive(sees_gaps=True)
+@primitive(
+    sees_gaps=True,
+    python="math.log({0})",
+    sql="LN(CASE WHEN {0} > 0 THEN {0} END)",
+    c="log({0})",
+    latex=r"\ln({0})",
+)
 def log(a: Number) -> Number:
     return np.log(a)
 

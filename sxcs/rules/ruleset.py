@@ -1,20 +1,26 @@
 """An ordered list of rules with a default: the model that users read, run and export."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, overload
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from ..primitives.definition import Primitive
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
 from ..primitives.tree import Tree
 from ..primitives.types import Array
-from .export import text
+from .export import render, text
 from .figures import ABSOLUTE_ERROR, ACCURACY, Figures, absolute_errors, hits, r_squared, tally
 from .rule import Label, Outcome, Rule, plain
 
-__all__ = ["Label", "Outcome", "Rule", "RuleSet"]
+if TYPE_CHECKING:
+    from .explanation import Explanation
+
+__all__ = ["Label", "Outcome", "Rule", "RuleSet", "encode_for"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +48,22 @@ class RuleSet:
         object.__setattr__(self, "default", tidy(self.default))
         object.__setattr__(self, "variables", tuple(self.variables))
         object.__setattr__(self, "target", str(self.target))
+
+    @staticmethod
+    def parse(
+        text: str,
+        variables: Iterable[Variable] | None = None,
+        table: Any = None,
+        primitives: Iterable[Primitive] = (),
+    ) -> "RuleSet":
+        """Read printed or hand-written rules, which end with an `else` line.
+
+        Columns are checked against `variables` or a `table`; with neither, their types follow from
+        their use. `primitives` supplies your own. Nothing in the text is run.
+        """
+        from .parser import parse
+
+        return parse(text, variables, table, primitives)
 
     @property
     def outcomes(self) -> tuple[Outcome, ...]:
@@ -71,12 +93,12 @@ class RuleSet:
 
     def predict(self, X: Any) -> Array:
         """An answer for each row of a DataFrame, a 2-D array or a list of dicts."""
-        inputs = self._encode(X)
+        inputs = encode_for(self, X)
         return self._answers(inputs, self.deciders(inputs))
 
     def deciders(self, inputs: Any) -> Array:
         """For each row, the position of the rule that decides it; the default comes last."""
-        inputs = self._encode(inputs)
+        inputs = encode_for(self, inputs)
         decider = np.full(inputs.rows, len(self.rules))
         for position in reversed(range(len(self.rules))):
             decider[inputs.holds(self.rules[position].condition)] = position
@@ -91,13 +113,47 @@ class RuleSet:
 
     def scored(self, X: Any, y: Any, *, rows: str = "rows") -> "RuleSet":
         """These rules with their figures on some rows. `rows` names those: "training rows", say."""
-        inputs = self._encode(X)
+        inputs = encode_for(self, X)
         deciders = self.deciders(inputs)
         judge, measure = (
             (absolute_errors, ABSOLUTE_ERROR) if self.has_formulas else (hits, ACCURACY)
         )
         row_scores = judge(self._answers(inputs, deciders), y)
         return replace(self, figures=tally(deciders, row_scores, len(self) + 1, rows, measure))
+
+    def explain(self, row: Any) -> "Explanation":
+        """The rules that match one row, the one that decided, and the row's values."""
+        from .explanation import explain
+
+        return explain(self, row)
+
+    def reasons(self, X: Any) -> Array:
+        """A line of text for each row: the rule that decided it, with the row's values."""
+        from .explanation import reasons
+
+        return reasons(self, X)
+
+    def simplify(self) -> "RuleSet":
+        """Rules that are no larger and give the same answer on every input."""
+        from .simplification import simplified
+
+        return simplified(self)
+
+    def to_sympy(self) -> Any:
+        """A sympy `Piecewise` that agrees with the rules where no value is missing."""
+        from .export.piecewise import piecewise
+
+        return piecewise(self)
+
+    def export(self, to: str) -> str:
+        """The rules as text, markdown, latex, json, csv, python, sql or c."""
+        return render(self, to)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file that holds the rules and no training rows."""
+        from .model_file import write
+
+        write(path, self)
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -124,14 +180,10 @@ class RuleSet:
     def __repr__(self) -> str:
         return text.render(self).rstrip("\n")
 
-    def _encode(self, X: Any) -> Inputs:
-        if isinstance(X, Inputs):
-            return X
-        from .columns import encode
+    def _repr_html_(self) -> str:
+        from .export import html
 
-        records = isinstance(X, list | tuple) and all(isinstance(row, Mapping) for row in X)
-        by_name = records or hasattr(X, "columns")
-        return encode(X, self.used_variables if by_name else self.variables)
+        return html.render(self)
 
     def _answers(self, inputs: Inputs, deciders: Array) -> Array:
         if not self.has_formulas:
@@ -143,3 +195,15 @@ class RuleSet:
             rows = np.flatnonzero(deciders == position)
             answers[rows] = inputs.take(rows).evaluate(formula)
         return answers
+
+
+def encode_for(rules: RuleSet, X: Any, vocabulary: dict[str, int] | None = None) -> Inputs:
+    """Columns with names need only be those that the rules use; columns by position, all."""
+    if isinstance(X, Inputs):
+        return X
+    from .columns import encode
+
+    records = isinstance(X, list | tuple) and len(X) > 0 and isinstance(X[0], Mapping)
+    headed = not all(isinstance(label, Integral) for label in getattr(X, "columns", ()))
+    by_name = records or headed or isinstance(X, Mapping)
+    return encode(X, rules.used_variables if by_name else rules.variables, vocabulary)

@@ -1,0 +1,60 @@
+"""A LaTeX table that needs no package."""
+
+import re
+
+from ...primitives.infix import ATOM, literal_text, precedence
+from ...primitives.terminals import Constant, Literal, Variable
+from ...primitives.tree import Tree
+from ..ruleset import RuleSet
+from .spelling import Code, spell
+from .table import FIRST_FIGURE, body, header, one_line
+from .text import legend
+
+_ESCAPES = {ord(special): f"\\{special}" for special in "#$%&_{}"} | {
+    ord("\\"): r"\textbackslash{}",
+    ord("^"): r"\textasciicircum{}",
+    ord("~"): r"\textasciitilde{}",
+    ord("<"): r"\textless{}",
+    ord(">"): r"\textgreater{}",
+    ord("|"): r"\textbar{}",
+    ord("`"): r"\textasciigrave{}",
+    ord('"'): r"\texttt{\char34}",
+}
+
+
+def render(rules: RuleSet) -> str:
+    titles, *rows = ([*map(_escaped, row)] for row in [header(rules), *body(rules)])
+    for row, rule in zip(rows, rules, strict=False):
+        row[1] = f"${_math(rule.condition).text}$"
+    for row, outcome in zip(rows, rules.outcomes, strict=True):
+        if isinstance(outcome, Tree):
+            row[2] = f"${_math(outcome).text}$"
+    heading, *lines = (" & ".join(row) + r" \\" for row in [titles, *rows])
+    columns = r"lp{0.45\linewidth}l" + "r" * (len(titles) - FIRST_FIGURE)
+    table = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", heading, r"\hline", *lines, r"\hline"]
+    return "\n".join([*table, r"\end{tabular}", "", *legend(rules)]) + "\n"
+
+
+def _math(tree: Tree) -> Code:
+    node = tree.root
+    if isinstance(node, Variable):
+        return Code(rf"\textit{{{_escaped(node.name)}}}")
+    if isinstance(node, Constant):
+        text = _constant(node.value)
+        return Code(text, 0 if r"\times" in text else ATOM - text.startswith("-"))
+    code = spell(node, "latex", list(map(_math, tree.operands)))
+    return code._replace(level=precedence(tree)) if node.shipped else code
+
+
+def _constant(value: Literal) -> str:
+    if isinstance(value, tuple):
+        return r"\{" + ", ".join(map(_constant, value)) + r"\}"
+    if isinstance(value, str):
+        return rf"\textrm{{``{_escaped(value)}''}}"
+    if isinstance(value, bool):
+        return rf"\textrm{{{literal_text(value)}}}"
+    return re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", literal_text(value))
+
+
+def _escaped(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", one_line(text).translate(_ESCAPES))

@@ -1,0 +1,114 @@
+"""What the Python and C exports share.
+
+A gap is NaN, on which most comparisons are false by themselves. So NOT is pushed down to the
+comparisons, and each test then only has to say whether it is true, or whether it is false.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+from ...primitives import basic, extra
+from ...primitives.definition import Primitive
+from ...primitives.infix import COMPARES
+from ...primitives.terminals import Constant, Literal, Variable
+from ...primitives.tree import Tree
+from ...primitives.types import Boolean
+from ..sorts import Sort, sort_of
+from .spelling import Code, Names, bounded, joined, spell
+
+# An overflow inside a run of these shows in its result, so one check serves the whole run.
+CARRY_OVERFLOW = (basic.add, basic.subtract, basic.multiply, extra.weigh, basic.absolute)
+
+
+class Program(ABC):
+    """Turns trees into expressions, and collects the functions that those call."""
+
+    language: ClassVar[str]
+    finite: ClassVar[str]  # The function that turns an overflow into a gap.
+
+    def __init__(self, names: Names) -> None:
+        self.names = names
+        self.functions: dict[tuple[Primitive, tuple[bool, ...]], tuple[str, str]] = {}
+
+    @abstractmethod
+    def literal(self, value: Literal) -> Code: ...
+
+    @abstractmethod
+    def variable(self, variable: Variable) -> Code: ...
+
+    @abstractmethod
+    def is_text(self, tree: Tree) -> bool: ...
+
+    @abstractmethod
+    def define(self, name: str, node: Primitive, texts: Sequence[bool]) -> str:
+        """A function that wraps gap handling round a spelling. `texts` marks text arguments."""
+
+    def holds(self, tree: Tree, wanted: bool = True) -> Code:
+        """A test of whether a Boolean tree is true or, if that is not `wanted`, false."""
+        node, operands = tree.root, tree.operands
+        if isinstance(node, Constant):
+            return self.literal(node.value == wanted)
+        if node is basic.not_:
+            return self.holds(operands[0], not wanted)
+        if node in (basic.and_, basic.or_):
+            join = basic.and_ if (node is basic.and_) == wanted else basic.or_
+            return joined(join, self.language, [self.holds(part, wanted) for part in operands])
+        if node is basic.is_missing:
+            return self.missing(operands[0], wanted)
+        if node in basic.COMPLEMENT:
+            test = node if wanted else basic.COMPLEMENT[node]
+            tests = [self.compare(test, *operands)]
+            if test in (basic.unequal, basic.not_in):
+                tests[:0] = [self.missing(o, False) for o in operands if not o.is_constant]
+            return joined(basic.and_, self.language, tests)
+        return Code(f"{self.value(tree).text} == {int(wanted)}", COMPARES)
+
+    def compare(self, node: Primitive, left: Tree, right: Tree) -> Code:
+        return spell(node, self.language, [self.value(left), self.value(right)])
+
+    def missing(self, tree: Tree, wanted: bool) -> Code:
+        test = spell(basic.is_missing, self.language, [self.value(tree)])
+        return test if wanted else spell(basic.not_, self.language, [test])
+
+    def value(self, tree: Tree) -> Code:
+        """A finite number, text, 1 or 0 for true or false, or a gap."""
+        code = self._unchecked(tree)
+        return Code(f"{self.finite}({code.text})") if _may_overflow(tree) else code
+
+    def parameters(self, node: Primitive) -> tuple[list[str], Code, bool]:
+        """A wrapper's parameters, the spelling in terms of them, and whether gaps stop at it."""
+        names = [chr(ord("a") + n) if n < 26 else f"a{n}" for n in range(node.arity)]
+        strict = node.shipped or not node.sees_gaps
+        operands = [
+            Code(f"{name} == 1", COMPARES) if strict and kind is Boolean else Code(name)
+            for name, kind in zip(names, node.args, strict=True)
+        ]
+        return names, spell(node, self.language, operands), strict
+
+    def _unchecked(self, tree: Tree) -> Code:
+        node, operands = tree.root, tree.operands
+        if isinstance(node, Variable):
+            return self.variable(node)
+        if isinstance(node, Constant):
+            return self.literal(float(node.value) if isinstance(node.value, bool) else node.value)
+        if node in CARRY_OVERFLOW:
+            return spell(node, self.language, list(map(self._unchecked, operands)))
+        if node is extra.count:
+            return spell(node, self.language, [self.holds(operands[0])])
+        if node.shipped and node is not basic.xor and sort_of(tree) is Sort.TRUTH:
+            return self._call("known", [self.holds(tree), self.holds(tree, False)])
+        key = (node, tuple(map(self.is_text, operands)))
+        if key not in self.functions:
+            name = self.names.fresh(node.name)
+            self.functions[key] = name, self.define(name, *key)
+        return self._call(self.functions[key][0], list(map(self.value, operands)))
+
+    def _call(self, name: str, arguments: list[Code]) -> Code:
+        return Code(bounded(f"{name}({', '.join(a.text for a in arguments)})", self.language))
+
+
+def _may_overflow(tree: Tree) -> bool:
+    if tree.root is basic.absolute:
+        return _may_overflow(tree.operands[0])
+    return tree.root in CARRY_OVERFLOW

@@ -1,0 +1,121 @@
+"""The model file: one versioned JSON document that holds no code."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ..primitives.errors import InputError
+from .codec import MissingPrimitives, Supplied, expect, rules_from_json, rules_to_json
+from .ruleset import RuleSet
+
+FORMAT, VERSION = "sxcs", 1
+MAX_BYTES = 256 * 2**20
+
+Location = str | os.PathLike[str]
+
+
+def dumps(rules: RuleSet, learner: dict[str, Any] | None = None) -> str:
+    """The file's text, with a line for each variable and each rule."""
+    fields = ",\n".join(f'  "{key}": {_lines(part)}' for key, part in rules_to_json(rules).items())
+    text = f'{{\n "format": "{FORMAT}",\n "version": {VERSION},\n "rules": {{\n{fields}\n }}'
+    if learner is not None:
+        text += f',\n "learner": {_json(learner, separators=(",", ":"))}'
+    return text + "\n}\n"
+
+
+def write(path: Location, rules: RuleSet, learner: dict[str, Any] | None = None) -> None:
+    """Save a model. If that fails, any file already at `path` is left as it was."""
+    try:
+        content = dumps(rules, learner).encode()
+    except (TypeError, ValueError) as error:
+        raise InputError(f"cannot save {path}: {error}") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"cannot save {path}: {_limit()}; save the rules alone")
+    target = Path(os.path.realpath(path))  # A link stays a link.
+    if target.exists() and not target.is_file():
+        raise InputError(f"cannot save {path}: it is not an ordinary file")
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            try:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+                file.close()
+                draft.replace(target)
+            finally:
+                draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot save {path}: {error.strerror or error}") from None
+
+
+def read(path: Location, primitives: Supplied = ()) -> tuple[RuleSet, dict[str, Any] | None]:
+    """A file's rules, and its learner's state if it has one."""
+    try:
+        with open(path, "rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > MAX_BYTES
+            content = b"" if too_large else file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+    if too_large or len(content) > MAX_BYTES:
+        raise InputError(f"cannot read {path}: {_limit()}")
+    try:
+        document = json.loads(content, parse_constant=_refuse)
+    except (ValueError, RecursionError) as error:
+        cause = "nested too deeply" if isinstance(error, RecursionError) else error
+        raise InputError(f"{path} is damaged or not a model file: bad JSON ({cause})") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f'{path} is not an sxcs model file: it lacks "format": "{FORMAT}"')
+    with decoding(path):
+        version = document["version"]
+        if type(version) is not int or version < 1:
+            raise InputError(f"{version!r:.60} is not a version")
+    if version > VERSION:
+        raise InputError(
+            f"{path} was saved by a newer sxcs: it is version {version} and this one reads up to "
+            f"version {VERSION}. Upgrade sxcs"
+        )
+    with decoding(path):
+        learner = document.get("learner")
+        rules = rules_from_json(expect(document["rules"], dict), primitives)
+        return rules, None if learner is None else expect(learner, dict)
+
+
+@contextmanager
+def decoding(path: Location) -> Iterator[None]:
+    """Report whatever goes wrong in decoding a file's contents as damage to that file."""
+    try:
+        yield
+    except MissingPrimitives:
+        raise
+    except KeyError as error:
+        raise InputError(f"{path} is damaged: {error} is missing") from None
+    except RecursionError:
+        raise InputError(f"{path} is damaged: an expression is nested too deeply") from None
+    except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
+def _json(value: Any, **options: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, **options)
+
+
+def _lines(value: Any) -> str:
+    if isinstance(value, list) and value:
+        return "[\n" + ",\n".join(f"   {_json(item)}" for item in value) + "\n  ]"
+    return _json(value)
+
+
+def _limit() -> str:
+    return f"a model file may hold at most {MAX_BYTES // 2**20} MiB"
+
+
+def _refuse(word: str) -> NoReturn:
+    raise ValueError(f"{word} is not a number")
