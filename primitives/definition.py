@@ -1,14 +1,15 @@
 """A primitive: one numpy function with its types, its sympy form and its spellings."""
 
 import inspect
-import sys
 from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
 from typing import Any, overload
 
 import numpy as np
 from deap import gp
 
 from .errors import InputError
+from .pickling import ByValue, importable
 from .types import BUILTIN, Array, Boolean, Categories, Type, Value
 
 Function = Callable[..., Any]
@@ -62,8 +63,15 @@ class Primitive(gp.Primitive):  # type: ignore[misc]
             if kind is not Categories:
                 gap = gap | (value != value)
             plain.append(np.equal(value, 1) if kind is Boolean else value)
-        result = self.function(*plain)
-        return np.where(gap, np.nan, result) if np.any(gap) else result
+        if not np.any(gap):
+            return self.function(*plain)
+        if self.shipped:
+            return np.where(gap, np.nan, self.function(*plain))
+        # A user's function never meets a gap: a NaN among text would break most.
+        result, known = np.full(np.shape(gap), np.nan), np.logical_not(gap)
+        if known.any():
+            result[known] = self.function(*[np.broadcast_to(v, known.shape)[known] for v in plain])
+        return result
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -83,26 +91,21 @@ class Primitive(gp.Primitive):  # type: ignore[misc]
 
     def __reduce__(self) -> tuple[Function, tuple[Any, ...]]:
         """Pickle by name where another process can import it, and by value otherwise."""
-        import cloudpickle
-
         attribute = getattr(self.function, "__name__", "")
-        importable = getattr(sys.modules.get(self.module), attribute, None) is self
-        if importable and self.module != "__main__":
+        if importable(self, self.module, attribute):
             return _imported, (self.module, attribute)
         options = ("symbol", "sympy", "spellings", "commutative", "sees_gaps")
-        parts = (self.function, self.name), {option: getattr(self, option) for option in options}
-        return _rebuilt, (cloudpickle.dumps(parts), self.args, self.ret)
+        parts = self.function, self.name, self.args, self.ret
+        return _rebuilt, (ByValue((parts, {name: getattr(self, name) for name in options})),)
 
 
 def _imported(module: str, name: str) -> Any:
-    return getattr(__import__(module, fromlist=[name]), name)
+    return getattr(import_module(module), name)
 
 
-def _rebuilt(parts: bytes, args: Sequence[Type], ret: Type) -> Primitive:
-    import cloudpickle
-
-    (function, name), options = cloudpickle.loads(parts)
-    return Primitive(function, name, args, ret, **options)
+def _rebuilt(state: tuple[tuple[Any, ...], dict[str, Any]]) -> Primitive:
+    parts, options = state
+    return Primitive(*parts, **options)
 
 
 @overload
@@ -114,47 +117,76 @@ def primitive(
     /,
     *,
     name: str | None = None,
+    args: Sequence[type] | None = None,
+    returns: type | None = None,
     symbol: str | None = None,
     sympy: Function | None = None,
     commutative: bool = False,
     sees_gaps: bool = False,
     **spellings: str,
 ) -> Primitive | Callable[[Function], Primitive]:
-    """Turn an annotated, element-wise numpy function into a primitive.
+    """Turn an element-wise numpy function into a primitive, trying it out first.
 
-    `symbol` prints it infix. `sympy` builds its symbolic form. `python=`, `sql=`, `c=` and
+    Types come from its annotations, or from `args` and `returns`; a lambda needs those and a
+    `name`. `symbol` prints it infix. `sympy` builds its symbolic form. `python=`, `sql=`, `c=` and
     `latex=` spell it in exports, with `{0}`, `{1}`... for the arguments. A gap in any argument
     gives a gap, unless `sees_gaps` hands them to the function as NaN.
     """
 
     def define(function: Function) -> Primitive:
-        title = name or function.__name__
-        args, ret = _signature(function, title)
-        return Primitive(
+        if not callable(function):
+            raise InputError(f"primitive needs a function, not {function!r}; give a name as name=")
+        title = name or getattr(function, "__name__", "<unnamed>")
+        defined = Primitive(
             function,
             title,
-            args,
-            ret,
+            *_signature(function, title, args, returns),
             symbol=symbol,
             sympy=sympy,
             spellings=spellings,
             commutative=commutative,
             sees_gaps=sees_gaps,
         )
+        if not defined.shipped:  # The tests probe those, so that no import has to.
+            from .probe import probe
+
+            probe(defined)
+        return defined
 
     return define if function is None else define(function)
 
 
-def _signature(function: Function, name: str) -> tuple[list[Type], Type]:
-    signature = inspect.signature(function, eval_str=True)
-
+def _signature(
+    function: Function, name: str, args: Sequence[Any] | None, returns: Any
+) -> tuple[list[Type], Type]:
     def value_type(annotation: Any, what: str) -> Type:
-        annotation = BUILTIN.get(annotation, annotation)
-        if not (isinstance(annotation, type) and issubclass(annotation, Value)):
+        kind = BUILTIN.get(annotation, annotation) if isinstance(annotation, type) else None
+        if kind is None or not issubclass(kind, Value):
             raise InputError(
-                f"primitive {name}: annotate {what} with Number, Boolean, Category or your own type"
+                f"primitive {name}: annotate {what} with Number, Boolean, Category or a subclass "
+                "of Number, or list such types in args= and returns="
             )
-        return annotation
+        return kind
 
-    args = [value_type(p.annotation, p.name) for p in signature.parameters.values()]
-    return args, value_type(signature.return_annotation, "the result")
+    if args is not None and not isinstance(args, list | tuple):
+        raise InputError(f"primitive {name}: args must be a list with a type for each argument")
+    annotated = [(kind, f"argument {number}") for number, kind in enumerate(args or (), 1)]
+    if args is None or returns is None:
+        try:
+            signature = inspect.signature(function, eval_str=True)
+        except (AttributeError, NameError, ValueError) as error:
+            raise InputError(
+                f"primitive {name}: its types cannot be read ({error}); give args= and returns="
+            ) from error
+        returns = returns or signature.return_annotation
+        if args is None:
+            annotated = [(p.annotation, p.name) for p in _parameters(signature, name)]
+    return [value_type(*pair) for pair in annotated], value_type(returns, "the result")
+
+
+def _parameters(signature: inspect.Signature, name: str) -> list[inspect.Parameter]:
+    """The parameters that a tree fills. Keyword-only ones keep their defaults."""
+    parameters = signature.parameters.values()
+    if any(p.kind is p.VAR_POSITIONAL for p in parameters):
+        raise InputError(f"primitive {name}: *args has no fixed arity; list the types in args=")
+    return [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]

@@ -14,6 +14,7 @@ from ..primitives.extra import count
 from ..primitives.terminals import Variable
 from ..primitives.tree import Tree
 from ..primitives.types import Boolean
+from .canonical import canonical
 from .constants import value_of
 from .regions import KNOWN, MISSING, Region, region_of
 from .trees import identity, members, remembered, type_of
@@ -33,11 +34,14 @@ class Junction(NamedTuple):
     every: bool
     parts: "frozenset[Formula]"
     subjects: frozenset[str]
+    atoms: int  # Counted each time that they occur.
 
 
 Formula: TypeAlias = Atom | Junction
-ALWAYS = Junction(True, frozenset(), frozenset())
-NEVER = Junction(False, frozenset(), frozenset())
+ALWAYS = Junction(True, frozenset(), frozenset(), 0)
+NEVER = Junction(False, frozenset(), frozenset(), 0)
+# XOR uses each operand twice, so nesting doubles a formula. A larger one stays unopened.
+MAX_ATOMS = 2000
 
 
 def subjects_of(formula: Formula) -> frozenset[str]:
@@ -63,18 +67,30 @@ def _junction(every: bool, parts: Iterable[Formula]) -> Formula:
             flat.add(part)
     if len(flat) == 1:
         return flat.pop()
-    return Junction(every, frozenset(flat), frozenset().union(*map(subjects_of, flat)))
+    subjects = frozenset[str]().union(*map(subjects_of, flat))
+    atoms = sum(1 if isinstance(part, Atom) else part.atoms for part in flat)
+    return Junction(every, frozenset(flat), subjects, atoms)
 
 
 @remembered
 def when_true(tree: Tree) -> Formula:
     """The formula of a canonical tree's being true."""
-    return _when(tree, True)
+    return _bounded(tree, True)
 
 
 @remembered
 def when_false(tree: Tree) -> Formula:
-    return _when(tree, False)
+    return _bounded(tree, False)
+
+
+def _bounded(tree: Tree, truth: bool) -> Formula:
+    formula = _when(tree, truth)
+    too_large = isinstance(formula, Junction) and formula.atoms > MAX_ATOMS
+    return _opaque(tree, truth) if too_large else formula
+
+
+def _opaque(tree: Tree, truth: bool) -> Formula:
+    return _atom(tree, region_of(equal if truth else unequal, 1.0))
 
 
 def _when(tree: Tree, truth: bool) -> Formula:
@@ -94,10 +110,31 @@ def _when(tree: Tree, truth: bool) -> Formula:
             all_of(when_true(left), opposite(right)), all_of(when_false(left), same(right))
         )
     if node is is_missing:
-        return _atom(operands[0], MISSING if truth else KNOWN)
+        return _atom(operands[0], MISSING) if truth else _known(operands[0])
     if node in COMPLEMENT:
         return _comparison(node if truth else COMPLEMENT[node], *operands)
-    return _atom(tree, region_of(equal if truth else unequal, 1.0))
+    if operands and (definition := _definition(tree)):
+        return all_of(*map(_known, operands), same(canonical(definition)))
+    return _opaque(tree, truth)
+
+
+def _definition(tree: Tree) -> Tree | None:
+    """A user's test in shipped primitives, if its sympy form has no arithmetic to round."""
+    if tree.root.sympy is None or tree.root.sees_gaps:
+        return None
+    import sympy
+
+    from .conversion import logic_tree
+
+    symbols = sympy.symbols(f"a:{tree.root.arity}")
+    form = sympy.sympify(tree.root.sympy(*symbols), strict=True)
+    return logic_tree(form, dict(zip(symbols, tree.operands, strict=True)))
+
+
+def _known(tree: Tree) -> Formula:
+    if type_of(tree) is Boolean and can_be_missing(tree):
+        return any_of(when_true(tree), when_false(tree))
+    return _atom(tree, KNOWN)
 
 
 def _comparison(test: Primitive, left: Tree, right: Tree) -> Formula:

@@ -38,7 +38,7 @@ def implies(specific: Tree, general: Tree) -> bool:
                 return False
             open_goals.append(goal)
     open_goals += [goal for goal in wanted.choices - given.choices if not _evident(goal, given)]
-    return all(entails(_relevant(given, subjects_of(goal)), goal) for goal in open_goals)
+    return all(_follows(goal, given) for goal in open_goals)
 
 
 def is_unsatisfiable(condition: Tree) -> bool:
@@ -73,6 +73,15 @@ def _evident(goal: Formula, given: _Clauses) -> bool:
     if goal in given.choices:
         return True
     return (all if goal.every else any)(_evident(part, given) for part in goal.parts)
+
+
+def _follows(goal: Formula, given: _Clauses) -> bool:
+    """Whether a goal that is not evident follows by cases."""
+    subjects = subjects_of(goal)
+    tests_each_once = isinstance(goal, Atom) or goal.atoms == len(subjects)
+    if tests_each_once and subjects.isdisjoint(given.chosen):
+        return False  # There are no cases to tell apart.
+    return entails(_relevant(given, subjects), goal)
 
 
 def _relevant(given: _Clauses, subjects: frozenset[str]) -> frozenset[Formula]:

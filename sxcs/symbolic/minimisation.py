@@ -6,7 +6,6 @@ That ignores gaps, so the results are guesses for `simplify` to prove.
 import operator
 from collections.abc import Callable, Iterator
 from itertools import product
-from typing import Any
 
 from ..primitives.basic import and_, not_, or_, xor
 from ..primitives.definition import Primitive
@@ -40,6 +39,8 @@ def minimised(tree: Tree) -> Iterator[Tree]:
 
     import sympy
 
+    from .conversion import logic_tree
+
     symbols = sympy.symbols(f"t:{len(tests)}")
     meanings = dict(zip(symbols, tests, strict=True))
     minterms = [
@@ -48,7 +49,8 @@ def minimised(tree: Tree) -> Iterator[Tree]:
         if _holds(tree, dict(zip(tests, bits, strict=True)))
     ]
     for form in (sympy.SOPform, sympy.POSform):
-        yield canonical(_tree(form(symbols, minterms), meanings))
+        if rebuilt := logic_tree(form(symbols, minterms), meanings):
+            yield canonical(rebuilt)
 
 
 def _tests(tree: Tree) -> Iterator[Tree]:
@@ -65,14 +67,3 @@ def _holds(tree: Tree, truths: dict[Tree, int]) -> bool:
     if tree.is_constant:
         return bool(tree.root.value)
     return bool(truths[tree]) if tree in truths else not truths[negation(tree)]
-
-
-def _tree(formula: Any, meanings: dict[Any, Tree]) -> Tree:
-    if formula.is_Symbol:
-        return meanings[formula]
-    if not formula.args:
-        return Tree(bool(formula))
-    parts = [_tree(part, meanings) for part in formula.args]
-    if formula.is_Not:
-        return Tree(not_, *parts)
-    return chain(and_ if type(formula).__name__ == "And" else or_, parts)

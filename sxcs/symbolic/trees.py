@@ -5,14 +5,16 @@ from collections.abc import Callable, Sequence
 from functools import reduce, wraps
 from typing import TypeVar
 
-from ..primitives.basic import at_most, less
+from ..primitives.basic import add, at_most, divide, less, multiply, subtract
 from ..primitives.definition import Primitive
+from ..primitives.extra import weigh
 from ..primitives.terminals import Variable
 from ..primitives.tree import Tree
 from ..primitives.types import GENERIC, Type
 
 Owner = TypeVar("Owner", Tree, Primitive)
 Result = TypeVar("Result")
+OPERATORS = (add, subtract, multiply, divide, weigh)
 
 
 def remembered(function: Callable[[Owner], Result]) -> Callable[[Owner], Result]:

@@ -1,0 +1,110 @@
+"""Forms of a condition that real algebra calls equal, and floats and gaps may not."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from math import isfinite
+
+from ..primitives.basic import (
+    COMPLEMENT,
+    absolute,
+    add,
+    divide,
+    multiply,
+    subtract,
+)
+from ..primitives.extra import weigh
+from ..primitives.infix import infix
+from ..primitives.terminals import Constant
+from ..primitives.tree import Tree
+from ..primitives.types import Boolean, Quantity
+from .canonical import canonical
+from .trees import OPERATORS, reading_order, type_of
+from .units import typed
+
+MAX_NODES = 400
+MAX_COMPARISON_NODES = 80
+MAX_TERMS = 48  # When every bracket is multiplied out.
+
+
+def rewrites(condition: Tree) -> list[Tree]:
+    """Smaller or plainer forms of a condition, best first. Check each on rows before using it.
+
+    They ignore rounding and gaps, and take divisors to be positive. Each changes one comparison
+    and is strictly better than the condition, so repeating this comes to an end.
+    """
+    if len(condition) > MAX_NODES:
+        return []
+    forms = {canonical(condition)}
+    for path, part in condition.subtrees():
+        if _is_numeric_comparison(part) and len(part) <= MAX_COMPARISON_NODES:
+            forms |= {canonical(condition.replace(path, form)) for form in _forms(part)}
+        elif part.operands and part.root.ret is Boolean and not part.root.shipped:
+            forms.add(canonical(condition.replace(path, _tidied(part))))
+    clutter = _clutter(condition)
+    better = [form for form in forms if _clutter(form) < clutter]
+    return sorted(better, key=lambda form: (_clutter(form), len(infix(form)), infix(form)))
+
+
+def _is_numeric_comparison(tree: Tree) -> bool:
+    return tree.root in COMPLEMENT and issubclass(type_of(tree.operands[0]), Quantity)
+
+
+def _forms(comparison: Tree) -> Iterator[Tree]:
+    tidied = Tree(comparison.root, *map(_tidied, comparison.operands))
+    yield tidied
+    if any(side.root in OPERATORS for side in tidied.operands) and _is_tractable(tidied):
+        from .algebra import Algebra
+
+        yield from filter(None, map(typed, Algebra(tidied).comparisons()))
+
+
+def _tidied(tree: Tree, *, within_arithmetic: bool = False) -> Tree:
+    """A tree with each run of arithmetic in its plainest form."""
+    if not tree.operands or tree.root in COMPLEMENT:
+        return tree
+    is_arithmetic = tree.root in OPERATORS
+    tree = Tree(tree.root, *[_tidied(o, within_arithmetic=is_arithmetic) for o in tree.operands])
+    if tree.root is absolute and tree.operands[0].root is absolute:
+        return tree.operands[0]
+    if within_arithmetic or not is_arithmetic or not _is_tractable(tree):
+        return tree
+    from .algebra import Algebra
+
+    forms = [typed(form, type_of(tree)) for form in Algebra(tree).expressions()]
+    return min([tree, *filter(None, forms)], key=_clutter)
+
+
+def _clutter(tree: Tree) -> tuple[int, int, int]:
+    """Nodes; then brackets and minus signs; then terms out of order."""
+    text = infix(tree)
+    disorder = sum(
+        reading_order(a) > reading_order(b)
+        for _, part in tree.subtrees()
+        for a, b in list(pairwise(_terms(part)))[-1:]
+    )
+    return len(tree), text.count("(") + text.count("-"), disorder
+
+
+def _terms(tree: Tree) -> list[Tree]:
+    if tree.root is add or tree.root is subtract:
+        return [*_terms(tree.operands[0]), tree.operands[1]]
+    return [tree]
+
+
+def _is_tractable(tree: Tree) -> bool:
+    numbers = [n.value for n in tree if isinstance(n, Constant) and isinstance(n.value, float)]
+    return (
+        len(tree) <= MAX_COMPARISON_NODES
+        and all(map(isfinite, numbers))
+        and sum(_expanded(tree)) <= MAX_TERMS
+    )
+
+
+def _expanded(tree: Tree) -> tuple[int, int]:
+    """The most terms above and below the line, were the tree one fraction."""
+    if tree.root not in OPERATORS and tree.root not in COMPLEMENT:
+        return 1, 1
+    (a, b), (c, d) = map(_expanded, tree.operands)
+    if tree.root is divide:
+        return a * d, b * c
+    return (a * c if tree.root in (multiply, weigh) else a * d + c * b), b * d
