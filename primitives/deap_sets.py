@@ -209,7 +209,7 @@ def _terminals(kind: Type, variables: list[Variable]) -> list[Variable | Constan
     values: Iterable[float] = kind.constants
     if isinstance(values, tuple):
         spans = [values] if values else [v.bounds for v in own if v.bounds] or [(-1.0, 1.0)]
-        values = dict.fromkeys(value for span in spans for value in np.linspace(*span[:2], num=5))
+        values = dict.fromkeys(v for low, high in spans for v in np.linspace(low, high, 5))
     return [*own, *(Constant(value, kind) for value in values)]
 
 

@@ -86,6 +86,9 @@ class Primitive(gp.Primitive):  # type: ignore[misc]
     def __repr__(self) -> str:
         return f"<primitive {self.name}>"
 
+    def __copy__(self) -> "Primitive":
+        return self
+
     def __deepcopy__(self, memo: object) -> "Primitive":
         return self
 

@@ -3,6 +3,7 @@
 import keyword
 import re
 from collections.abc import Iterable, Sequence
+from math import isfinite
 from numbers import Real
 from typing import Any
 
@@ -113,7 +114,7 @@ def _check_type(kind: Type) -> None:
         raise InputError(f"{kind.__name__}.columns must be a list, as in [{kind.columns!r}]")
     if not (
         isinstance(constants, list | tuple | range)
-        and all(isinstance(c, Real) and np.isfinite(c) for c in constants[:ROWS])
+        and all(isinstance(c, Real) and isfinite(c) for c in constants[:ROWS])
         and (not isinstance(constants, tuple) or not constants or _is_span(constants))
     ):
         raise InputError(

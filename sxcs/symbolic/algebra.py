@@ -36,7 +36,8 @@ class Algebra:
         difference = left - right
         if not _is_finite(difference):
             return
-        cleared = sympy.expand(sympy.together(difference).as_numer_denom()[0])
+        above, below = sympy.together(difference).as_numer_denom()
+        cleared = sympy.expand(above / below.as_content_primitive()[0])
         common = sympy.factor_terms(cleared)
         sums = [factor for factor in sympy.Mul.make_args(common) if factor.is_Add]
         sign = sympy.sign(common.as_coeff_Mul()[0])

@@ -75,14 +75,15 @@ def _tidied(tree: Tree, *, within_arithmetic: bool = False) -> Tree:
 
 
 def _clutter(tree: Tree) -> tuple[int, int, int]:
-    """Nodes; then brackets and minus signs; then terms out of order."""
+    """Nodes; then brackets, minus signs and ratios; then terms out of order."""
     text = infix(tree)
+    ratios = sum(p.root is divide and not p.operands[1].is_constant for _, p in tree.subtrees())
     disorder = sum(
         reading_order(a) > reading_order(b)
         for _, part in tree.subtrees()
         for a, b in list(pairwise(_terms(part)))[-1:]
     )
-    return len(tree), text.count("(") + text.count("-"), disorder
+    return len(tree), text.count("(") + text.count("-") + ratios, disorder
 
 
 def _terms(tree: Tree) -> list[Tree]:
