@@ -129,5 +129,5 @@ def fit(
             X_test, y_test = scoring_rows(held_out, rules, target)
             where = f"rows of {held_out.path.name}"
             print(describe_score(rules, X_test, y_test, "Held-out", where), flush=True)
-        if folds:
+        if folds and model.stopped_by_ != "interrupt":
             print(learning.cross_validate(model, X, y, folds, scheduler is not None))

@@ -132,6 +132,6 @@ def _score_fold(
     with warnings.catch_warnings(action="ignore"):  # The full table's notes have been given.
         rows = X.iloc[seen], y.iloc[seen]
         train(model, *rows, title) if title else model.fit(*rows)
-    if "interrupt" in model.stopped_by_.lower():
+    if model.stopped_by_ == "interrupt":
         raise KeyboardInterrupt  # A fold that was cut short would spoil the mean.
     return model.rules_.score(X.iloc[unseen], y.iloc[unseen]), len(model.rules_)

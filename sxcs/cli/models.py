@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from ..primitives.errors import InputError
+from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
 from ..primitives.types import Category
 from ..rules import model_file
-from ..rules.columns import infer_variables
+from ..rules.columns import encode, infer_variables
 from ..rules.parser import parse
 from ..rules.ruleset import RuleSet
 from ..rules.tokens import MAX_CHARACTERS
@@ -73,7 +74,11 @@ def _refined(guess: Variable, name: str, table: Table) -> Variable:
     return infer_variables(column.to_frame(), [guess.name])[0]
 
 
-def scoring_rows(table: Table, rules: RuleSet, target: str | None) -> tuple[pd.DataFrame, Any]:
+def inputs_for(table: Table, rules: RuleSet) -> Inputs:
+    return encode(table.inputs(rules.used_variables), rules.used_variables)
+
+
+def scoring_rows(table: Table, rules: RuleSet, target: str | None) -> tuple[Inputs, pd.Series]:
     """The rows that have a true answer, and those answers, in the rules' terms."""
     if target is None and table.match(rules.target) is None:
         raise InputError(
@@ -83,7 +88,7 @@ def scoring_rows(table: Table, rules: RuleSet, target: str | None) -> tuple[pd.D
     target = table.find(target or rules.target)
     labels = None if rules.has_formulas else rules.outcomes
     table.keep_labelled(target, labels or ())
-    return table.inputs(rules.used_variables), table.truth(target, labels)
+    return inputs_for(table, rules), table.truth(target, labels)
 
 
 def measure_of(rules: RuleSet) -> str:
@@ -97,7 +102,7 @@ def score_text(rules: RuleSet, score: float) -> str:
     return f"{score if score == 1 else min(score, 0.999):.1%}"
 
 
-def describe_score(rules: RuleSet, X: pd.DataFrame, y: pd.Series, kind: str, rows: str) -> str:
+def describe_score(rules: RuleSet, X: Any, y: pd.Series, kind: str, rows: str) -> str:
     """A comment, so that what a command prints can still be read as rules."""
     rows = " ".join(rows.split())
     score = score_text(rules, rules.score(X, y))

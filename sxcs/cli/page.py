@@ -14,7 +14,6 @@ import pandas as pd
 from ..primitives.infix import infix
 from ..primitives.inputs import Inputs
 from ..primitives.types import Array
-from ..rules.columns import encode
 from ..rules.export.text import legend
 from ..rules.rule import outcome_text
 from ..rules.ruleset import RuleSet
@@ -29,13 +28,13 @@ _CLAUSE_BREAK = re.compile(r" (?=(?:and|or) )")  # Where a long condition may be
 
 def render(
     rules: RuleSet,
-    X: pd.DataFrame,
+    inputs: Inputs,
     y: pd.Series,
     curve: Mapping[str, Sequence[float]] | None,
     model_name: str,
     table_name: str,
 ) -> str:
-    inputs, truth = encode(X, rules.used_variables), y.to_numpy()
+    truth = y.to_numpy()
     predictions, score = rules.predict(inputs), rules.score(inputs, truth)
     classes = not rules.has_formulas
     sizes = sorted(set(np.linspace(0, len(rules), _MOST_SIZES).round().astype(int).tolist()))

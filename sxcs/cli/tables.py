@@ -64,9 +64,10 @@ class Table:
             raise InputError(f"{self.path.name}: the target {target!r} is missing in every row")
         if gaps.any():
             row = gaps.idxmax()
+            mark = str(self.cells.at[row, target])
             self._note(
                 f"left out {gaps.sum()} of {len(gaps)} rows, whose target is a gap "
-                f"(row {row} has {str(self.cells.at[row, target])!r}); --missing sets what marks a gap"
+                f"(row {row} has {mark!r}); --missing sets what marks a gap"
             )
             self.cells = self.cells[~gaps]
 

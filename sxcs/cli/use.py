@@ -26,16 +26,15 @@ def predict(
 ) -> None:
     """Write a prediction for each row as CSV, in the table's order."""
     check_writable(out, model, table, primitives)
-    from ..rules.columns import encode
     from ..rules.explanation import reasons
-    from .models import read_model
+    from .models import inputs_for, read_model
     from .predictions import as_csv
     from .tables import Table
 
     rows = Table(table, layout)
     rules, _ = read_model(model, primitives, rows)
     columns = [(name, rows.cells[name]) for name in rows.find_all(keep)]
-    inputs = encode(rows.inputs(rules.used_variables), rules.used_variables)
+    inputs = inputs_for(rows, rules)
     if skipped := rows.cells.index[-1] - rows.cells.index[0] + 1 - inputs.rows:
         note(f"{table.name}: blank rows among the others get no prediction; there are {skipped}")
     if explain:
