@@ -73,7 +73,8 @@ class Tree(gp.PrimitiveTree):  # type: ignore[misc]
         raise TypeError("this tree is shared; edit a copy.deepcopy of it")
 
     def __deepcopy__(self, memo: object) -> gp.PrimitiveTree:
-        return gp.PrimitiveTree(self)
+        # Within a larger object, such as a model, the tree stays frozen and is shared.
+        return self if memo else gp.PrimitiveTree(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tree, (self.root, *self.operands)

@@ -1,0 +1,34 @@
+"""Short, readable symbolic rules from tables and from rewards."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .estimators.classifier import SXCSClassifier
+    from .loading import load
+    from .primitives.errors import InputError
+    from .rules.ruleset import RuleSet
+    from .training.agent import XCS
+
+__all__ = ["XCS", "InputError", "RuleSet", "SXCSClassifier", "load"]
+
+# Imported on first use, so that the command line starts quickly.
+_HOMES = {
+    "InputError": ".primitives.errors",
+    "RuleSet": ".rules.ruleset",
+    "SXCSClassifier": ".estimators.classifier",
+    "XCS": ".training.agent",
+    "load": ".loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("primitives", "problems"):
+        return import_module(f".{name}", __name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sxcs' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "primitives", "problems"]

@@ -17,13 +17,12 @@ from ..primitives.terminals import Variable
 from ..primitives.types import Array
 from . import kernels
 from .clauses import pack, words
-from .credit import Credit, Rehearsal
 from .discovery import Discovery
-from .fitness import SCHEMES
 from .housekeeping import Housekeeping
 from .judge import Judge
 from .memory import Memory
 from .parameters import Parameters
+from .parts import evaluators
 from .population import Population
 from .repair import Repair
 from .subsumption import Subsumption
@@ -66,9 +65,7 @@ class Controller:
         self.memory = memory = Memory(language, actions, parameters.memory_size)
         self.population = population = Population(parameters, language.limits.clauses)
         self.judge = judge = Judge(parameters, memory)
-        credit = Rehearsal if parameters.rehearsal else Credit
-        self.credit = credit(parameters, population, memory, judge)
-        self.fitness = SCHEMES[parameters.fitness](parameters, population, judge)
+        self.credit, self.fitness = evaluators(parameters, population, memory, judge)
         self.subsumption = Subsumption(parameters, population, memory.clauses, self.fitness)
         self.housekeeping = Housekeeping(memory, population, representation)
         self.discovery = Discovery(

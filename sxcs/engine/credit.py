@@ -1,6 +1,7 @@
 """How a rule comes by its prediction and error: the published update, or rehearsal."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,12 @@ class Credit:
             self.judge.tolerance,
             memory.clauses.truth.shape[1],
         )
+
+    def snapshot(self) -> Any:
+        """Any state of its own, as JSON values."""
+
+    def restore(self, state: Any) -> None:
+        """Take back what `snapshot` gave, once the population is in place."""
 
     def update(self, trial: Trial) -> None:
         settings = self.parameters

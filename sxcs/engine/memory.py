@@ -88,8 +88,8 @@ class Memory:
         self.values[:, slots] = values
         self.payoffs[:, slots] = payoffs
         self.visits[:, slots] = 1
-        self.lowest = min(self.lowest, float(payoffs.min()))
-        self.highest = max(self.highest, float(payoffs.max()))
+        self.lowest = min(self.lowest, float(np.fmin.reduce(payoffs, None)))
+        self.highest = max(self.highest, float(np.fmax.reduce(payoffs, None)))
         self.clauses.refresh(self.values.shape[1])
         return slots
 

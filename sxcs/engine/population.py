@@ -88,17 +88,20 @@ class Population:
         return rule
 
     def place(self, rule: int, condition: Condition, numbers: list[int], action: int) -> None:
-        while rule >= self.top:
-            self.conditions.append(())
-            self.keys.append(())
-            if self.top > len(self.rules):
-                self.rules = np.concatenate([self.rules, np.zeros_like(self.rules)])
-                self.clauses = np.concatenate([self.clauses, np.full_like(self.clauses, NEVER)])
+        self.reserve(rule + 1)
         self._unlist(rule)
         self.conditions[rule] = condition
         self.keys[rule] = key = (action, *sorted(numbers))
         self.by_key.setdefault(key, rule)
         self.clauses[rule] = numbers + [ALWAYS] * (self.clauses.shape[1] - len(numbers))
+
+    def reserve(self, rows: int) -> None:
+        while self.top < rows:
+            self.conditions.append(())
+            self.keys.append(())
+            if self.top > len(self.rules):
+                self.rules = np.concatenate([self.rules, np.zeros_like(self.rules)])
+                self.clauses = np.concatenate([self.clauses, np.full_like(self.clauses, NEVER)])
 
     def change(self, rule: int, copies: int) -> None:
         """Raise or lower a rule's numerosity; at zero it is gone."""

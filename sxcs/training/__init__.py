@@ -1,0 +1,1 @@
+"""Running a controller on tables and on problems."""

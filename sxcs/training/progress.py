@@ -21,7 +21,7 @@ Callback = Callable[[Progress], bool | None]
 class Watch:
     """`stopped_by` stays "budget" unless something else ends the run first."""
 
-    budget: int
+    budget: int | None  # None leaves it to the trainer.
     time_limit: float | None = None
     callback: Callback | None = None
     curve: list[Progress] = field(default_factory=list)
@@ -36,7 +36,9 @@ class Watch:
     def report(self, trials: int, macroclassifiers: int, score: float) -> bool:
         """Note a point of the curve, and say whether to stop."""
         seconds = time.monotonic() - self.started
-        self.curve.append(Progress(trials, self.budget, seconds, macroclassifiers, score))
+        self.curve.append(
+            Progress(trials, self.budget or 0, seconds, macroclassifiers, float(score))
+        )
         try:
             if self.callback and self.callback(self.curve[-1]):
                 self.stopped_by = "callback"

@@ -1,5 +1,6 @@
 """Learning labels from a table: its rows are the memory, and each trial replays one."""
 
+import math
 import os
 from collections.abc import Sequence
 from random import Random
@@ -12,19 +13,27 @@ from ..engine.clauses import count, members, pack
 from ..engine.controller import Controller
 from ..engine.judge import CAUTION, CAUTION_PER_BIT
 from ..engine.repair import Repair
+from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
+from ..primitives.tree import clauses_of
 from ..primitives.types import Array
-from ..rules.compaction.policy import candidates
-from ..rules.compaction.search import DecisionList, ListSearch
+from ..rules.compaction.policy import as_rule_set, candidates
+from ..rules.compaction.search import ListSearch
+from ..rules.rule import Label, Rule
+from ..rules.ruleset import RuleSet
 from .interrupts import gentle_interrupt
+from .populations import localised
 from .progress import Watch
 
 REWARD = 1000.0
 ROUND = int(os.environ.get("RD", 400))  # Trials between looks at what the rules still get wrong.
 FOCUS = float(os.environ.get("FO", 0.4))  # The share of trials that go to those rows.
-Draft = tuple[
-    list[tuple[Condition, int]], int
-]  # A list's rules and default, apart from any memory.
+PATIENCE = int(
+    os.environ.get("PA", 800)
+)  # Trials without a better list after which a run with no set budget ends,
+MOST_TRIALS = int(os.environ.get("MT", 6000))  # and the most that it takes.
+CLASSIC_TRIALS = 20_000
+Draft = list[tuple[Condition, int]]  # A list's rules, apart from any numbering of clauses.
 
 
 def memorise(controller: Controller, inputs: Inputs, labels: Array, weights: Array) -> None:
@@ -49,41 +58,70 @@ def resample(weights: Array, limit: int, rng: Random) -> tuple[Array, float]:
 
 
 def study(
-    controller: Controller, watch: Watch, max_rules: int | None, drafts: Sequence[Draft] = ()
-) -> tuple[DecisionList, ListSearch]:
-    """Run trials until the budget is spent or the rules stop changing; give the best list."""
-    memory, rng = controller.memory, controller.rng
-    labels = memory.payoffs[:, : memory.size].argmax(axis=0).tolist()
-    guided = controller.parameters.repair
+    controller: Controller,
+    starts: Sequence[Sequence[Rule]],
+    watch: Watch,
+    target: str,
+    labels: Sequence[Label],
+    max_rules: int | None,
+) -> RuleSet:
+    """Run trials, then compact. `starts` are lists of rules to begin from."""
+    memory, guided = controller.memory, controller.parameters.repair
+    drafts = [_enter(controller, rules, labels) for rules in starts if rules]
+    patience = math.inf
+    if watch.budget is None:
+        watch.budget = MOST_TRIALS if guided else CLASSIC_TRIALS
+        patience = min(PATIENCE, 4 * memory.size) if guided else math.inf
     wrong: list[int] = []
-    done = 0
+    done, best_at, best_cost = 0, 0, math.inf
     with gentle_interrupt(watch):
         while True:
-            length = max(ROUND, done // 8) if guided else max(ROUND, watch.budget // 10)
-            for _ in range(min(length, watch.budget - done)):
-                focus = wrong and rng.random() < FOCUS
-                slot = rng.choice(wrong) if focus else rng.randrange(memory.size)
-                # Repair aims at the trial's payoff, and only rules for the right label are wanted.
-                controller.replay(
-                    slot, labels[slot] if guided else rng.randrange(len(memory.payoffs))
-                )
-                done += 1
-                if watch.out_of_time():
-                    break
-            search = list_search(controller, max_rules)
-            starts = [revive(draft, search) for draft in drafts]
-            found = search.run(starts, defaults=0)
-            drafts = [draft_of(found, search)]
-            errors = search.wrong(found)
+            length = (
+                max(min(ROUND, 2 * memory.size), done // 8) if guided else 5 * ROUND + done // 8
+            )
+            done += _replay(controller, min(length, watch.budget - done), wrong, watch)
+            search = _list_search(controller, max_rules)
+            found = search.run(map(search.revive, drafts), defaults=0)
+            drafts, errors = [search.draft(found)], search.wrong(found)
             wrong = members(errors).tolist() if guided else []
-            score = 1 - int(count(errors)) / memory.size
-            if watch.report(done, len(controller.population), score) or done >= watch.budget:
-                return search.refine(
-                    search.run([found]), reshapes=int(os.environ.get("RS", 0))
-                ), search
+            if search.cost(found) < 0.99 * best_cost:
+                best_at, best_cost = done, search.cost(found)
+            stop = watch.report(done, len(controller.population), 1 - count(errors) / memory.size)
+            if not stop and done - best_at >= max(patience, best_at / 2):
+                watch.stopped_by = "no better rules"
+            if watch.out_of_time() or done >= watch.budget:
+                found = search.refine(search.run([found]), reshapes=int(os.environ.get("RS", 0)))
+                return as_rule_set(found, search, labels, target)
 
 
-def list_search(controller: Controller, max_rules: int | None) -> ListSearch:
+def _replay(controller: Controller, trials: int, wrong: list[int], watch: Watch) -> int:
+    memory, rng = controller.memory, controller.rng
+    answers = memory.payoffs[:, : memory.size].argmax(axis=0).tolist()
+    for done in range(trials):
+        if done and watch.out_of_time():
+            return done
+        slot = rng.choice(wrong) if wrong and rng.random() < FOCUS else rng.randrange(memory.size)
+        # Repair aims at the trial's payoff, and only rules for the right label are wanted.
+        guided = controller.parameters.repair
+        controller.replay(slot, answers[slot] if guided else rng.randrange(len(memory.payoffs)))
+    return trials
+
+
+def _enter(controller: Controller, rules: Sequence[Rule], labels: Sequence[Label]) -> Draft:
+    """Put a user's rules into the population, where they are scored like any others."""
+    actions = {str(label): action for action, label in enumerate(labels)}
+    actions |= {label: action for action, label in enumerate(labels)}  # type: ignore[misc]
+    draft = []
+    for rule in rules:
+        action = actions.get(rule.outcome, actions.get(str(rule.outcome)))  # type: ignore[arg-type]
+        if action is None:
+            raise InputError(f"the rule {rule} names no class; the classes are {list(labels)}")
+        draft.append((localised(clauses_of(rule.condition), controller), action))
+        controller.discovery.adopt(*draft[-1], controller.time)
+    return draft
+
+
+def _list_search(controller: Controller, max_rules: int | None) -> ListSearch:
     memory = controller.memory
     return ListSearch(
         Repair(memory, controller.representation),
@@ -93,13 +131,3 @@ def list_search(controller: Controller, max_rules: int | None) -> ListSearch:
         max_rules,
         evidence=controller.judge.objective.hit_weight,
     )
-
-
-def draft_of(found: DecisionList, search: ListSearch) -> Draft:
-    return [(search.clauses.decode(e.numbers), e.action) for e in found.entries], found.default
-
-
-def revive(draft: Draft, search: ListSearch) -> DecisionList:
-    rules, default = draft
-    entries = [search.entry(search.clauses.encode(clauses), action) for clauses, action in rules]
-    return DecisionList(tuple(entries), default)

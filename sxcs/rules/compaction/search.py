@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from random import Random
 from typing import NamedTuple
 
@@ -66,7 +66,7 @@ class ListSearch:
         matched = np.array([entry.matched for entry in self.pool])
         self.hits, self.misses = matched & right[self.actions], matched & ~right[self.actions]
 
-    def run(self, starts: Sequence[DecisionList] = (), defaults: int = 3) -> DecisionList:
+    def run(self, starts: Iterable[DecisionList] = (), defaults: int = 3) -> DecisionList:
         """Grow a list freely, and one for each of the commonest actions as the default."""
         common = np.argsort(-count(self.right), kind="stable").tolist()[:defaults]
         grown = [self.grow(default) for default in [None, *common]]
@@ -75,6 +75,17 @@ class ListSearch:
     def entry(self, numbers: list[int], action: int) -> Entry:
         bits = RULE_BITS + sum(self.clauses.facts["bits"][numbers].tolist())
         return Entry(numbers, action, self.clauses.matches(numbers) & self.rows, bits)
+
+    def draft(self, rules: DecisionList) -> list[tuple[Condition, int]]:
+        return [(self.clauses.decode(entry.numbers), entry.action) for entry in rules.entries]
+
+    def revive(self, draft: list[tuple[Condition, int]]) -> DecisionList:
+        rules = DecisionList((), self._commonest(self.rows))
+        for condition, action in draft:
+            if len(rules.entries) < self.max_rules:
+                entry = self.entry(self.clauses.encode(condition), action)
+                rules = self._with(rules, len(rules.entries), entry)
+        return rules
 
     def wrong(self, rules: DecisionList) -> Array:
         return self.rows & ~self._right_from(rules)[0]  # type: ignore[no-any-return]

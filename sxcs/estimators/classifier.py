@@ -1,0 +1,179 @@
+"""Rules for a table's labels, behind scikit-learn's interface."""
+
+import warnings
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from ..conditions.tree import DeapOperator
+from ..engine.controller import Controller
+from ..primitives.errors import InputError
+from ..primitives.inputs import Inputs
+from ..primitives.types import Array
+from ..rules.rule import plain
+from ..rules.ruleset import RuleSet
+from ..training.populations import population_frame
+from ..training.progress import Callback
+from ..training.tables import memorise, study
+from .base import RuleLearner
+from .frames import as_targets
+
+MAX_CLASSES = 200
+
+
+class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
+    """Learns a short ordered list of rules, `rules_`, which is the model.
+
+    docs/parameters.md describes the arguments and the fitted attributes.
+    """
+
+    def __init__(
+        self,
+        *,
+        primitives: Any = None,
+        conditions: str = "tree",
+        preset: str = "default",
+        categorical: Any = None,
+        class_weight: Any = None,
+        max_rules: int | None = None,
+        max_clauses: int = 12,
+        max_depth: int = 12,
+        trials: int | None = None,
+        time_limit: float | None = None,
+        callback: Callback | None = None,
+        initial_rules: str | RuleSet | None = None,
+        crossover: DeapOperator | None = None,
+        mutation: DeapOperator | None = None,
+        parameters: dict[str, Any] | None = None,
+        islands: int = 1,
+        n_jobs: int | None = None,
+        warm_start: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        # scikit-learn reads the arguments off the signature, so they have to be repeated here.
+        shared = {
+            k: v for k, v in locals().items() if k not in ("self", "class_weight", "__class__")
+        }
+        super().__init__(**shared)
+        self.class_weight = class_weight
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """With `warm_start`, the last population goes on learning from these rows alone."""
+        return self._fit(X, y, None, self.warm_start and hasattr(self, "rules_"), keep_rows=False)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Go on learning, from these rows and those remembered. `classes` names any yet to come."""
+        return self._fit(X, y, classes, hasattr(self, "rules_"), keep_rows=True)
+
+    def predict(self, X: Any) -> Array:
+        frame = self._frame(X, reset=False)
+        return self.classes_[self._answers()][self.rules_.deciders(frame)]  # type: ignore[no-any-return]
+
+    def predict_proba(self, X: Any) -> Array:
+        """The class shares among the training rows of the deciding rule, smoothed a little."""
+        frame = self._frame(X, reset=False)
+        answers, counts = self._answers(), np.array(self._counts)
+        if len(counts) != len(answers):  # The user has put other rules in `rules_`.
+            counts = np.zeros((len(answers), len(self.classes_)))
+        shares = counts + 1 / len(self.classes_)
+        # The rule's own class must come first, as in `predict`.
+        shares[np.arange(len(answers)), answers] = shares.max(axis=1) + 1e-6
+        return (shares / shares.sum(axis=1, keepdims=True))[self.rules_.deciders(frame)]  # type: ignore[no-any-return]
+
+    @property
+    def population_(self) -> Any:
+        """Every macroclassifier, as a DataFrame."""
+        check_is_fitted(self)
+        return population_frame(self._controller, self._labels())
+
+    def _fit(self, X: Any, y: Any, classes: Any, resume: bool, keep_rows: bool) -> Self:
+        frame = self._frame(X, reset=not resume)
+        targets = as_targets(self, y, len(frame))
+        if targets.dtype == object and len({isinstance(label, str) for label in targets}) > 1:
+            raise InputError("the target mixes text and numbers: make its labels all one kind")
+        check_classification_targets(targets)
+        present, labels = np.unique(targets, return_inverse=True)
+        known = self.classes_ if resume else present if classes is None else np.unique(classes)
+        if unknown := [plain(label) for label in present if label not in known]:
+            raise InputError(
+                f"the labels {unknown} are new: name all the classes at the first call"
+            )
+        if len(frame) and len(known) < 2:
+            raise InputError(f"the target has only one class, {plain(known[0])!r}: it needs two")
+        if len(known) > MAX_CLASSES:
+            raise InputError(f"the target has {len(known)} classes; the limit is {MAX_CLASSES}")
+        self.classes_ = known
+        labels = np.searchsorted(known, present)[labels]
+        self._learn(frame, labels, getattr(y, "name", None), resume, keep_rows)
+        if len(set(self.rules_.outcomes)) == 1 and len(present) > 1:
+            warnings.warn(
+                f"the model is constant: no rule beat always answering {self.rules_.default!r}",
+                stacklevel=3,
+            )
+        return self
+
+    def _labels(self) -> list[Any]:
+        return [plain(label) for label in self.classes_]
+
+    def _answers(self) -> list[int]:
+        return list(map(self._labels().index, self.rules_.outcomes))
+
+    def _weights(self, labels: Array) -> Array:
+        """The weight of each class."""
+        weights = np.ones(len(self.classes_))
+        if isinstance(self.class_weight, dict):
+            if unknown := [label for label in self.class_weight if label not in self._labels()]:
+                raise InputError(f"class_weight names {unknown}; the classes are {self._labels()}")
+            weights[:] = [self.class_weight.get(label, 1) for label in self._labels()]
+        elif self.class_weight is not None:
+            present = np.unique(labels)
+            weights[present] = compute_class_weight(self.class_weight, classes=present, y=labels)
+        if not (np.isfinite(weights).all() and (weights >= 0).all() and weights[labels].any()):
+            raise InputError("class weights must be finite, not negative and not all zero")
+        return weights
+
+    def _actions(self) -> int:
+        return len(self.classes_)
+
+    def _suggested(self) -> dict[str, Any]:
+        size = {"population_size": max(600, 100 * len(self.classes_))}
+        return size | {"ga_threshold": 0} if self.preset == "default" else {"population_size": 2000}
+
+    def _memorise(self, controller: Controller, inputs: Inputs, targets: Array) -> None:
+        memorise(controller, inputs, targets, self._weights(targets)[targets])
+
+    def _remembered_targets(self, controller: Controller) -> Array:
+        return controller.memory.payoffs[:, : controller.memory.size].argmax(axis=0)  # type: ignore[no-any-return]
+
+    def _study(self) -> Any:
+        return partial(study, labels=self._labels(), max_rules=self.max_rules)
+
+    def _measured(self, rules: RuleSet, inputs: Inputs, targets: Array) -> RuleSet:
+        shape = len(rules) + 1, len(self.classes_)
+        cells = np.bincount(
+            rules.deciders(inputs) * shape[1] + targets, minlength=shape[0] * shape[1]
+        )
+        self._counts = (cells.reshape(shape) * self._weights(targets)).tolist()
+        return rules.scored(inputs, self.classes_[targets], rows="training rows")
+
+    def _saved_arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """JSON's keys are text, so weights by class go as pairs."""
+        weights = arguments["class_weight"]
+        return arguments | {
+            "class_weight": list(weights.items()) if isinstance(weights, dict) else weights
+        }
+
+    def _save_targets(self) -> Any:
+        return {"classes": self._labels(), "counts": self._counts}
+
+    def _load_targets(self, data: Any) -> None:
+        classes = data["classes"]
+        self.classes_ = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
+        self._counts = np.array(data["counts"], float).reshape(-1, len(classes)).tolist()
+        if isinstance(self.class_weight, list):
+            self.class_weight = dict(self.class_weight)

@@ -1,0 +1,142 @@
+"""A controller's state as JSON values, from which it goes on exactly as it would have."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from ..engine.bit_kernels import Objective
+from ..engine.controller import Controller
+from ..engine.parameters import Parameters
+from ..primitives.definition import Primitive
+from ..primitives.errors import InputError
+from ..primitives.types import Array, Type
+from ..rules import codec
+from ..rules.sorts import SHIPPED
+
+JUDGE_STATE = ("trials", "firsts", "system_error", "surprise", "recent_surprise")
+
+
+def snapshot(controller: Controller) -> dict[str, Any]:
+    """Taken between episodes: a step that still waits for its payoff is not in it."""
+    memory, population, keeper = controller.memory, controller.population, controller.housekeeping
+    language, living = controller.representation.language, population.living()
+    records = population.rules[living]
+    conditions = [population.conditions[rule] for rule in living.tolist()]
+    return {
+        "parameters": asdict(controller.parameters),
+        "variables": [codec.variable_to_json(variable) for variable in language.variables],
+        "primitives": [p.name if p.shipped else {"custom": p.name} for p in language.primitives],
+        "random": controller.rng.getstate()[1],
+        "time": controller.time,
+        "judge": {name: getattr(controller.judge, name) for name in JUDGE_STATE},
+        "objective": controller.judge.objective,
+        "credit": controller.credit.snapshot(),
+        "memory": {
+            "values": _listed(memory.values[:, : memory.size]),
+            "payoffs": _listed(memory.payoffs[:, : memory.size]),
+            "visits": memory.visits[:, : memory.size].tolist(),
+            "arrivals": memory.arrivals,
+            "span": [memory.lowest, memory.highest] if memory.lowest <= memory.highest else None,
+            "vocabulary": list(memory.vocabulary),
+        },
+        "clauses": [tree and codec.tree_to_json(tree) for tree in memory.clauses.trees[2:]],
+        "stock": {"clauses": keeper.stock, "at": keeper.stocked_at, "sweep_at": keeper.sweep_at},
+        "population": {
+            "rows": living.tolist(),
+            "top": population.top,
+            "births": population.births,
+            "conditions": [list(map(codec.tree_to_json, condition)) for condition in conditions],
+            **{name: records[name].tolist() for name in records.dtype.names or ()},
+        },
+    }
+
+
+def restore(data: Any, supplied: Sequence[Primitive | Type], **operators: Any) -> Controller:
+    """`operators` are the controller's arguments that are code, which a file cannot hold."""
+    variables = [codec.variable_from_json(variable, supplied) for variable in data["variables"]]
+    custom = [name["custom"] for name in data["primitives"] if not isinstance(name, str)]
+    found = iter(codec.find(custom, supplied))
+    primitives = [SHIPPED[n] if isinstance(n, str) else next(found) for n in data["primitives"]]
+    rng = Random()
+    rng.setstate((3, tuple(data["random"]), None))
+    actions, parameters = len(data["memory"]["payoffs"]), Parameters(**data["parameters"])
+    controller = Controller(variables, actions, primitives, parameters, rng, **operators)
+    controller.time = int(data["time"])
+    for name in JUDGE_STATE:
+        setattr(controller.judge, name, data["judge"][name] + 0)
+    controller.judge.objective = Objective(*map(float, data["objective"]))
+    _restore_memory(controller, data["memory"])
+
+    clauses = controller.memory.clauses
+    for number, tree in enumerate(data["clauses"], start=2):
+        if tree is None:
+            clauses.trees.append(None)
+            clauses.free.append(number)
+        else:
+            clauses.enter(number, codec.tree_from_json(tree, variables, supplied))
+    keeper, stock = controller.housekeeping, data["stock"]
+    keeper.stocked_at, keeper.sweep_at = int(stock["at"]), int(stock["sweep_at"])
+    keeper.stock = clauses.encode(clauses.decode(stock["clauses"]))
+    controller.representation.take_stock(list(clauses.decode(keeper.stock)))
+
+    conditions = [
+        tuple(codec.tree_from_json(clause, variables, supplied) for clause in condition)
+        for condition in data["population"]["conditions"]
+    ]
+    _restore_population(controller, data["population"], conditions)
+    controller.credit.restore(data["credit"])
+    return controller
+
+
+def _restore_memory(controller: Controller, data: Any) -> None:
+    memory = controller.memory
+    values, payoffs = np.array(data["values"], float), np.array(data["payoffs"], float)
+    if values.shape != (len(memory.variables), payoffs.shape[1]) or values.shape[1] > memory.limit:
+        raise InputError("the remembered rows do not fit the variables")
+    memory.vocabulary.update({str(text): code for code, text in enumerate(data["vocabulary"])})
+    if values.shape[1]:
+        slots = memory.remember_all(values, payoffs)
+        memory.visits[:, slots] = data["visits"]
+    memory.lowest, memory.highest = map(float, data["span"] or (math.inf, -math.inf))
+    memory.arrivals = max(int(data["arrivals"]), memory.size)
+    memory.reindex()
+
+
+def _restore_population(controller: Controller, data: Any, conditions: list[Any]) -> None:
+    population, settings, top = controller.population, controller.parameters, int(data["top"])
+    rows, actions = data["rows"], data["action"]
+    # The kernels index by these without checking.
+    if not (
+        len(set(rows)) == len(rows)
+        and all(0 <= row < top <= 64 * settings.population_size for row in rows)
+        and all(0 <= action < len(controller.memory.payoffs) for action in actions)
+        and all(len(c) <= controller.representation.language.limits.clauses for c in conditions)
+        and all(1 <= numerosity <= settings.population_size for numerosity in data["numerosity"])
+    ):
+        raise InputError("a rule of the population is out of range")
+    population.reserve(top if rows else 0)
+    for row, condition, action in zip(rows, conditions, actions, strict=True):
+        population.place(row, condition, controller.memory.clauses.encode(condition), int(action))
+    for name in population.rules.dtype.names or ():
+        population.rules[name][rows] = data[name]
+    population.free = sorted(set(range(population.top)) - set(rows))
+    population.size, population.births = sum(data["numerosity"]), int(data["births"])
+
+
+def _listed(values: Array) -> Any:
+    """JSON has no NaN, and whole numbers are shorter without their point."""
+    return [
+        [
+            None
+            if value != value
+            else int(value)
+            if abs(value) < 1e15 and value.is_integer()
+            else value
+            for value in row
+        ]
+        for row in values.tolist()
+    ]
