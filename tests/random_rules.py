@@ -103,7 +103,8 @@ def assert_exports_agree(rules, table, folder=None):
     """Runs the C export too if there is a folder to compile it in."""
     expected = gaps_as_none(rules.predict(table).tolist())
     if any(getattr(node, "name", "") == "log" for tree in rules.trees for node in tree):
-        expected = pytest.approx(expected, rel=1e-12)  # Libraries round logarithms differently.
+        # Libraries round logarithms differently.
+        expected = [pytest.approx(e, rel=1e-12) if type(e) is float else e for e in expected]
     assert run_python(rules, table) == expected, rules
     assert run_sqlite(rules, table) == expected, rules
     assert run_duckdb(rules, table) == expected, rules

@@ -189,7 +189,7 @@ def test_refusals():
         rules.export("sql")
     with pytest.raises(InputError, match="choose from text"):
         rules.export("java")
-    with pytest.raises(InputError, match="less deeply"):
+    with pytest.raises(InputError, match="nest it less"):
         RuleSet.parse("else " + "min(x, " * 40 + "y" + ")" * 40).export("sql")
 
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from ..primitives import types
 from ..primitives.definition import Primitive
@@ -137,7 +137,8 @@ class MissingPrimitives(InputError):
 
 def find(names: list[str], supplied: Supplied) -> list[Primitive]:
     """The user's primitives of these names. One error names all that are missing."""
-    known = {p.name: p for p in supplied if isinstance(p, Primitive) and not p.shipped}
+    nodes: list[Any] = [item for item in supplied if isinstance(item, Primitive)]
+    known = {node.name: node for node in nodes if not node.shipped}
     if missing := [name for name in names if name not in known]:
         raise MissingPrimitives(
             f"the model uses primitives of your own: {', '.join(missing)}. Supply them with "
@@ -180,11 +181,12 @@ def _type_from_json(data: Any, supplied: Supplied) -> Type:
     base = _TYPES[data["type"]]
     if "custom" not in data:
         return base
+    item: Any
     for item in supplied:
         for kind in [*item.args, item.ret] if isinstance(item, Primitive) else [item]:
             if kind.__name__ == data["custom"] and issubclass(kind, base):
-                return kind
-    return _stand_in(expect(data["custom"], str), base)
+                return kind  # type: ignore[no-any-return]
+    return _stand_in(expect(data["custom"], str), data["type"])
 
 
 class _StandIn(type):
@@ -192,8 +194,8 @@ class _StandIn(type):
 
 
 @lru_cache(maxsize=1024)
-def _stand_in(name: str, base: Type) -> Any:
-    return _StandIn(name, (base,), {})
+def _stand_in(name: str, base: str) -> Type:
+    return cast(Type, _StandIn(name, (_TYPES[base],), {}))
 
 
-copyreg.pickle(_StandIn, lambda kind: (_stand_in, (kind.__name__, kind.__base__)))
+copyreg.pickle(_StandIn, lambda kind: (_stand_in, (kind.__name__, kind.__mro__[1].__name__)))

@@ -93,7 +93,7 @@ def _involved(rules: RuleSet, position: int) -> tuple[Variable, ...]:
     return tuple(dict.fromkeys(v for t in trees if isinstance(t, Tree) for v in t.variables))
 
 
-def _encoded(rules: RuleSet, X: Any) -> tuple[Inputs, dict[str, list[str]]]:
+def _encoded(rules: RuleSet, X: Any) -> tuple[Inputs, dict[str, tuple[str, ...]]]:
     """The inputs and, for each column that holds text, what its codes stand for."""
     inputs = encode_for(rules, X)
     names = [variable.name for variable in rules.used_variables if variable.is_text]
@@ -101,10 +101,10 @@ def _encoded(rules: RuleSet, X: Any) -> tuple[Inputs, dict[str, list[str]]]:
         # These may hold numbers. Only codes for text move when the vocabulary starts otherwise.
         moved = encode_for(rules, X, {"\0": 0}).columns
         names += [name for name in unlisted if (moved[name] > inputs.columns[name]).any()]
-    return inputs, dict.fromkeys(names, list(inputs.vocabulary))
+    return inputs, dict.fromkeys(names, tuple(inputs.vocabulary))
 
 
-def _values(variable: Variable, floats: Array, texts: dict[str, list[str]]) -> list[Any]:
+def _values(variable: Variable, floats: Array, texts: dict[str, tuple[str, ...]]) -> list[Any]:
     def read(value: float) -> Label:
         if variable.name in texts:
             return texts[variable.name][int(value)]

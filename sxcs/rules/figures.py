@@ -65,7 +65,7 @@ def absolute_errors(predictions: Array, y: Any) -> Array:
 
 
 def r_squared(predictions: Array, y: Any) -> float:
-    """The share of variance explained. A missing prediction explains none: it counts as the mean."""
+    """The share of variance explained. A missing prediction counts as the mean."""
     truth = _numbers(y, len(predictions))
     residual = np.sum((np.where(np.isnan(predictions), truth.mean(), predictions) - truth) ** 2)
     total = np.sum((truth - truth.mean()) ** 2)

@@ -189,7 +189,7 @@ class RuleSet:
         if not self.has_formulas:
             alike = len(set(map(type, self.outcomes))) == 1 and not isinstance(self.default, str)
             labels = np.array(self.outcomes, dtype=None if alike else object)
-            return labels[deciders]  # type: ignore[no-any-return]
+            return labels[deciders]
         answers = np.empty(inputs.rows)
         for position, formula in enumerate(self.trees[len(self) :]):
             rows = np.flatnonzero(deciders == position)

@@ -95,10 +95,7 @@ class _Reader:
             token = self.tokens.pop()
             if node is not_in:
                 self.tokens.pop()
-            if node in (is_in, not_in):
-                right = self._set()
-            else:
-                right = self._expression(level, depth + 1)
+            right = self._set() if node in (is_in, not_in) else self._expression(level, depth + 1)
             if previous is None or level != COMPARES:
                 left = _call(token, node, left, right)
                 previous = left if level == COMPARES else None

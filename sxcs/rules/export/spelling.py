@@ -90,7 +90,7 @@ def fill(form: str, operands: Sequence[Code], language: str, needs: Sequence[int
 def bounded(text: str, language: str) -> str:
     if len(text) > MAX_CHARACTERS:
         raise InputError(
-            f"a rule would take over {MAX_CHARACTERS:,} characters of {language}; nest it less deeply"
+            f"a rule would take over {MAX_CHARACTERS:,} characters of {language}; nest it less"
         )
     return text
 

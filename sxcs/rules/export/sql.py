@@ -30,7 +30,7 @@ _FALSE_ON_NAN = (basic.less, basic.at_most, basic.equal, basic.is_in)
 class _Value(NamedTuple):
     code: Code
     guards: tuple[Code, ...] = ()
-    unchecked: bool = False  # It may be NaN or infinite, and no guard says so yet.
+    unchecked: Code | None = None  # What may be NaN or infinite, with no guard as yet.
 
 
 def render(rules: RuleSet) -> str:
@@ -109,31 +109,33 @@ def _value(tree: Tree) -> _Value:
     if isinstance(node, Variable):
         if sort_of(tree) is Sort.TRUTH:
             return _Value(_holds(tree).code, (Code(f"{_column(node)} IN (0, 1)", COMPARES),))
-        return _Value(Code(_column(node)), (), _is_number(tree))
+        column = Code(_column(node))
+        return _Value(column, (), column if _is_number(tree) else None)
     if not node.shipped:
         return _custom(tree)
     if node in (basic.and_, basic.or_, basic.is_missing):
-        return _Value(spell(node, "sql", [_nullable(_value(operand)) for operand in operands]))
+        code = spell(node, "sql", [_nullable(_value(operand)) for operand in operands])
+        return _Value(code._replace(level=min(code.level, COMPARES)))
     if node is extra.count:
         test = _holds(operands[0])
         return _Value(spell(node, "sql", [_all([test.code, *test.guards])]))
     parts = _operands(node, operands)
-    carried = node.arity if node in CARRY_OVERFLOW else 1 if node is basic.divide else 0
+    carried = node.arity if node in CARRY_OVERFLOW else 0
+    if node is basic.divide:  # Only a computed divisor can be infinite, and so give zero.
+        carried = 1 if operands[1].operands else 2
     parts[carried:] = map(_checked, parts[carried:])
     unchecked = _is_number(tree) and node not in (basic.minimum, basic.maximum)
-    return _Value(spell(node, "sql", [part.code for part in parts]), _guards(parts), unchecked)
+    code = spell(node, "sql", [part.code for part in parts])
+    return _Value(code, _guards(parts), code if unchecked else None)
 
 
 def _operands(node: Primitive, operands: tuple[Tree, ...]) -> list[_Value]:
     """Integer columns are cast, so that they neither overflow nor divide as integers."""
-    if node in basic.COMPLEMENT:
-        cast = not any(o.is_constant and not _is_huge(o.root.value) for o in operands)
-    else:
-        cast = True
+    exact = any(o.is_constant and not _is_huge(o.root.value) for o in operands)
     if node in CARRY_OVERFLOW and node.arity == 2:  # One double makes the result a double.
         left, right = operands
         return [_value(left) if right.operands else _double(left), _value(right)]
-    return list(map(_double if cast else _value, operands))
+    return list(map(_value if exact and node in basic.COMPLEMENT else _double, operands))
 
 
 def _custom(tree: Tree) -> _Value:
@@ -151,7 +153,8 @@ def _custom(tree: Tree) -> _Value:
         guards = (*_guards(parts), *present)
         code = _nullable(_Value(spell(node, "sql", [part.code for part in parts]), guards))
     if _is_number(tree):
-        return _Value(Code(f"CAST({code.text} AS DOUBLE)"), (), True)
+        code = Code(f"CAST({code.text} AS DOUBLE)")
+        return _Value(code, (), code)
     return _Value(code)
 
 
@@ -160,13 +163,13 @@ def _double(tree: Tree) -> _Value:
         return _value(tree)
     if tree.is_constant:
         return _Value(number(numeral(tree.root.value)))
-    return _Value(Code(f"CAST({_column(tree.root)} AS DOUBLE)"), (), True)
+    return _value(tree)._replace(code=Code(f"CAST({_column(tree.root)} AS DOUBLE)"))
 
 
 def _checked(value: _Value) -> _Value:
     if not value.unchecked:
         return value
-    guard = Code(f"{value.code.within(PRECEDENCE['*'])} * 0 = 0", COMPARES)
+    guard = Code(f"{value.unchecked.within(PRECEDENCE['*'])} * 0 = 0", COMPARES)
     return _Value(value.code, (*value.guards, guard))
 
 
