@@ -12,7 +12,7 @@ KEYWORDS = {"and", "or", "not", "xor", "in", "true", "false", "if", "then", "els
 PRECEDENCE = {"or": 1, "xor": 2, "and": 3, "not": 4, "+": 6, "-": 6, "*": 7, "/": 7}
 COMPARES, ATOM = 5, 9
 _TAKEN = {*KEYWORDS, "not in", "->", ":=", "==", "!=", "<=", ">=", *"<>=+-*/"}
-_SYMBOL = re.compile(r"""[^\W\d]\w*(?: \w+)*|[^\w\s.,#"'`(){}\[\]]+""")
+_SYMBOL = re.compile(r"""[^\W\d]\w*|[^\w\s.,#"'`(){}\[\]]+""")
 
 
 def infix(tree: Tree) -> str:

@@ -1,5 +1,6 @@
 """A rule set predicts, scores, explains and simplifies as it prints."""
 
+import copy
 import pickle
 
 import numpy as np
@@ -53,6 +54,7 @@ def test_formulas():
     rules = RuleSet.parse("x > 2 -> 10\nelse 2 * x")
     np.testing.assert_array_equal(rules.predict(TABLE), [10, 4, 0, np.nan])
     assert rules.size == 7
+    assert copy.deepcopy(rules) == rules
     assert rules.scored(TABLE, [9, 4, 4, 0]).figures.scores == (1, 2)
     assert rules.score(TABLE[:3], [10, 4, 1]) == pytest.approx(1 - 1 / 42)
 

@@ -5,6 +5,7 @@ import os
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -36,6 +37,13 @@ def test_round_trip(path):
     scored.save(path)
     assert path.read_text() == scored.export("json")
     assert str(model_file.read(path)[0]) == str(scored)
+
+
+def test_version_1_always_loads():
+    rules, _ = model_file.read(Path(__file__).parent / "fixtures" / "rules-version-1.json")
+    rows = [{"x": 3, "c": "u", "p": True}, {"x": 0, "c": "w", "p": False}, {"c": "v"}]
+    assert rules.predict(rows).tolist() == ["high", "low", "unknown"]
+    assert rules.figures.decided == (1, 1, 1)
 
 
 class Price(Number):

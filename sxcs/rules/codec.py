@@ -185,7 +185,7 @@ def _type_from_json(data: Any, supplied: Supplied) -> Type:
     for item in supplied:
         for kind in [*item.args, item.ret] if isinstance(item, Primitive) else [item]:
             if kind.__name__ == data["custom"] and issubclass(kind, base):
-                return kind  # type: ignore[no-any-return]
+                return kind
     return _stand_in(expect(data["custom"], str), data["type"])
 
 
@@ -198,4 +198,8 @@ def _stand_in(name: str, base: str) -> Type:
     return cast(Type, _StandIn(name, (_TYPES[base],), {}))
 
 
-copyreg.pickle(_StandIn, lambda kind: (_stand_in, (kind.__name__, kind.__mro__[1].__name__)))
+def _reduced(kind: type) -> Any:
+    return _stand_in, (kind.__name__, kind.__mro__[1].__name__)
+
+
+copyreg.pickle(_StandIn, _reduced)

@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from ..primitives.errors import InputError
 from .codec import MissingPrimitives, Supplied, expect, rules_from_json, rules_to_json
 from .ruleset import RuleSet
+from .sorts import custom_primitives
 
 FORMAT, VERSION = "sxcs", 1
 MAX_BYTES = 256 * 2**20
@@ -31,6 +32,8 @@ def dumps(rules: RuleSet, learner: dict[str, Any] | None = None) -> str:
 def write(path: Location, rules: RuleSet, learner: dict[str, Any] | None = None) -> None:
     """Save a model. If that fails, any file already at `path` is left as it was."""
     try:
+        # Better to fail now than to replace a good file with one that cannot be read.
+        rules_from_json(rules_to_json(rules), custom_primitives(rules.trees))
         content = dumps(rules, learner).encode()
     except (TypeError, ValueError) as error:
         raise InputError(f"cannot save {path}: {error}") from None

@@ -19,6 +19,9 @@ class Rule:
     condition: Tree
     outcome: Outcome
 
+    def __deepcopy__(self, memo: object) -> "Rule":
+        return self  # It never changes, and a deep copy of a Tree is a plain DEAP tree.
+
     def __str__(self) -> str:
         return f"{infix(self.condition)} -> {outcome_text(self.outcome)}"
 

@@ -177,6 +177,9 @@ class RuleSet:
     def __hash__(self) -> int:
         return hash(tuple(text.statements(self)))
 
+    def __deepcopy__(self, memo: object) -> "RuleSet":
+        return self  # As for a Rule.
+
     def __repr__(self) -> str:
         return text.render(self).rstrip("\n")
 
