@@ -37,6 +37,7 @@ class Parameters:
     discount: float = _number(0.7, 0, 1)  # gamma
     target: str = _choice("q-learning", "sarsa")
     exploration: float = _number(1.0, 0, 1)  # The chance of a random action while exploring.
+    teletransport: int | None = _number(None, 1, kind=Integral)  # M: the most steps an episode.
     gradient: bool = _choice(False, True)
     noise_rate: float = _number(0.0, 0, 1)  # beta_epsilon, the learning rate of mu; 0 is off.
 

@@ -1,20 +1,32 @@
 """The controller as users meet it: named actions, presets, readable rules, saving."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from numbers import Integral
 from typing import Any
 
 from ..conditions.tree import DeapOperator
 from ..engine.controller import Controller
-from ..engine.parameters import Parameters
+from ..engine.parameters import PRESETS, Parameters, check
+from ..primitives.errors import InputError
 from ..primitives.terminals import Variable
 from ..primitives.types import Array
+from ..problems import Problem
 from ..rules import model_file
 from ..rules.compaction.policy import compact_policy
 from ..rules.rule import Label
 from ..rules.ruleset import RuleSet
+from . import episodes
+from .environments import as_problem
+from .episodes import Outcome
+from .policies import Greedy
 from .populations import population_frame, transfer
+from .progress import Callback, Watch
+from .scoring import scorer
 from .setup import generator, unpack
 from .snapshot import restore, snapshot
+
+TRIALS = 10_000  # The budget on a problem that suggests none.
 
 
 class XCS(Controller):
@@ -48,6 +60,55 @@ class XCS(Controller):
             importance,
         )
 
+    @classmethod
+    def for_problem(cls, env: Any, **options: Any) -> "XCS":
+        """An agent for a problem, a Gymnasium environment, or a name such as "maze5".
+
+        `options` are those of the constructor, and override what the problem suggests.
+        """
+        problem = as_problem(env)
+        settings = suggestions(problem, options.get("preset", "default"))
+        del settings["trials"]
+        settings.pop("register_bits", None)
+        actions: Any = problem.actions
+        return cls(problem.variables, actions, **settings | options)
+
+    def train(
+        self,
+        env: Any,
+        trials: int | None = None,
+        *,
+        time_limit: float | None = None,
+        callback: Callback | None = None,
+        until_solved: bool = True,
+        seed: int | None = None,
+    ) -> Outcome:
+        """Learn for at most so many explore trials or episodes, or as many as `env` suggests.
+
+        `seed` seeds the environment; by default the agent's own generator does. `callback` gets
+        the progress at each check, and stops the run by returning true, as does Ctrl-C.
+        """
+        problem = self._fitting(env)
+        if trials is None:
+            trials = suggestions(problem, "default" if self.parameters.rehearsal else "classic")[
+                "trials"
+            ]
+        check("trials", trials, kind=Integral)
+        check("time_limit", time_limit, None)
+        check("seed", seed, None, kind=Integral)
+        seed = self.rng.getrandbits(32) if seed is None else int(seed)
+        score = scorer(problem, seed + 1)
+        problem.reset(seed=seed)
+        self.previous = None
+        return episodes.train(
+            problem,
+            partial(episodes.trial, self, problem, self.parameters.teletransport),
+            lambda rough: score(Greedy(self), rough),
+            lambda: (self.judge.system_error, len(self.population)),
+            Watch(trials, time_limit, callback),
+            until_solved,
+        )
+
     def rules(self, max_rules: int | None = None) -> RuleSet:
         """The greedy policy as a short list of best actions."""
         return compact_policy(self, self.actions, max_rules)
@@ -71,3 +132,22 @@ class XCS(Controller):
         vars(agent).update(vars(restore(learner["controller"], supplied)))
         agent.actions = tuple(learner["actions"])
         return agent
+
+    def _fitting(self, env: Any) -> Problem:
+        problem = as_problem(env)
+        mine, theirs = (
+            [(variable.name, variable.categories) for variable in variables]
+            for variables in (self.memory.variables, problem.variables)
+        )
+        if mine != theirs or len(self.actions) != len(problem.actions):
+            raise InputError(
+                "this agent was made for other sensors or actions: make one with XCS.for_problem"
+            )
+        return problem
+
+
+def suggestions(problem: Problem, preset: str) -> dict[str, Any]:
+    """What a problem suggests for all presets, then what it keeps under this preset's name."""
+    check("preset", preset, options=tuple(PRESETS))
+    shared = {name: value for name, value in problem.suggested.items() if name not in PRESETS}
+    return {"trials": TRIALS, **shared, **problem.suggested.get(preset, {})}
