@@ -20,13 +20,18 @@ def learning_curve(curve: Mapping[str, Sequence[float]], percent: bool) -> str:
     trials = np.array(curve["trials"], dtype=float)
     marker = "o" if len(trials) < 3 else ""
     axes.plot(trials, np.array(curve["score"], dtype=float), color=BLUE, marker=marker)
+    if percent:  # A narrow scale would make noise look like progress.
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(0, min(low, high - 0.1)), min(high + 0.005, 1.005))
+    axes.set_xlim(left=0)
     axes.yaxis.label.set_color(BLUE)
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     right = axes.twinx()
     sizes = np.array(curve["macroclassifiers"], dtype=float)
     right.plot(trials, sizes, color=ORANGE, linestyle="--", linewidth=1.2, marker=marker)
     right.set_ylabel("Macroclassifiers (dashed)", color=ORANGE)
-    right.set_ylim(bottom=0)
+    right.set_ylim(0, 1.15 * sizes.max() + 1)
     right.spines["top"].set_visible(False)
     return _svg(axes, "curve")
 

@@ -21,7 +21,7 @@ from . import charts
 from .models import measure_of, score_text
 
 MOST_CLASSES = 30
-_MOST_SIZES = 30
+_MOST_SIZES = 50
 _SHUFFLES = 3
 _CLAUSE_BREAK = re.compile(r" (?=(?:and|or) )")  # Where a long condition may best wrap.
 
