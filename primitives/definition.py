@@ -52,7 +52,7 @@ class Primitive(gp.Primitive):  # type: ignore[misc]
         with np.errstate(all="ignore"):
             result = self.function(*values) if self.sees_gaps else self._around_gaps(values)
         result = np.asarray(result, dtype=np.float64)
-        if self.ret is not Boolean and (infinite := np.isinf(result)).any():
+        if self.ret is not Boolean and np.count_nonzero(infinite := np.isinf(result)):
             return np.where(infinite, np.nan, result)
         return result
 
@@ -60,10 +60,10 @@ class Primitive(gp.Primitive):  # type: ignore[misc]
         gap: Any = False
         plain = []
         for value, kind in zip(values, self.args, strict=True):
-            if kind is not Categories:
-                gap = gap | (value != value)
+            if kind is not Categories and np.count_nonzero(absent := value != value):
+                gap = gap | absent
             plain.append(np.equal(value, 1) if kind is Boolean else value)
-        if not np.any(gap):
+        if gap is False:
             return self.function(*plain)
         if self.shipped:
             return np.where(gap, np.nan, self.function(*plain))

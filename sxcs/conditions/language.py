@@ -9,13 +9,15 @@ from typing import NamedTuple
 from ..primitives import basic
 from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
+from ..primitives.extra import weigh
 from ..primitives.terminals import Constant, Variable
 from ..primitives.tree import Tree
 from ..primitives.types import GENERIC, Boolean, Categories, Category, Number, Quantity, Type
 
 # Description lengths in bits. A variable costs the logarithm of how many there are.
 OPERATOR_BITS = 2.5
-NUMBER_BITS = 4.0
+NUMBER_BITS = float(__import__("os").environ.get("NB", 4))
+WEIGHT_BITS = float(__import__("os").environ.get("WB", 3))
 
 
 class Signature(NamedTuple):
@@ -116,6 +118,8 @@ class Language:
             return NUMBER_BITS
         if node is basic.not_:
             return self.bits(tree.operands[0])
+        if node is weigh:
+            return WEIGHT_BITS + self.bits(tree.operands[1])
         subject = tree.operands[0].root
         if subject.ret is Category and tree.operands[-1].is_constant and node.shipped:
             known = max(len(subject.categories), 2)

@@ -64,16 +64,22 @@ def split(payoffs: Array, size: int, centre: float, tolerance: float, width: int
 
 @kernel
 def score(truth: Array, facts: Array, numbers: Array, sides: Array, objective: Objective) -> float:
-    hits, misses, bits = 0, 0, 0.0
+    hits = misses = 0
     for word in range(sides.shape[1]):
         matched = truth[0, word]
         for number in numbers:
             matched &= truth[number, word]
         hits += popcount(matched & sides[0, word])
         misses += popcount(matched & sides[1, word])
+    return loss(objective, hits, misses, _bits(facts, numbers))
+
+
+@kernel
+def _bits(facts: Array, numbers: Array) -> float:
+    bits = 0.0
     for number in numbers:
         bits += facts[number].bits
-    return loss(objective, hits, misses, bits)
+    return bits
 
 
 @kernel
@@ -87,7 +93,7 @@ def climb(
     objective: Objective,
     max_clauses: int,
     max_size: int,
-) -> tuple[Array, float]:
+) -> Array:
     """Rounds of: add the clause that helps most, then drop those that do not help.
 
     Added clauses are true on the input in `slot`, unless that is negative.
@@ -100,20 +106,25 @@ def climb(
             size += facts[number].size > 0
         else:
             size += np.int64(truth[number, slot >> 6] >> np.uint64(slot & 63) & ONE)
-    current = start
+    length = len(start)
+    current = np.empty(length + ROUNDS, np.int64)
+    for at in range(length):
+        current[at] = start[at]
     best, best_loss = start, math.inf
     for _ in range(ROUNDS):
-        room = max_size - sum([facts[number].size + 1 for number in current])
-        added = -1
-        if len(current) < max_clauses:
-            added = _best_addition(truth, facts, candidates[:size], current, sides, objective, room)
-        if added >= 0:
-            current = np.append(current, added)
-        current, current_loss = _drop_useless(truth, facts, current, sides, objective)
+        room = max_size
+        for number in current[:length]:
+            room -= facts[number].size + 1
+        if length < max_clauses:
+            current[length] = _best_addition(
+                truth, facts, candidates[:size], current[:length], sides, objective, room
+            )
+            length += current[length] >= 0
+        length, current_loss = _drop_useless(truth, facts, current[:length], sides, objective)
         if current_loss >= best_loss:
             break
-        best, best_loss = current, current_loss
-    return best, best_loss
+        best, best_loss = current[:length].copy(), current_loss
+    return best
 
 
 @kernel
@@ -142,7 +153,7 @@ def _best_addition(
         miss_words += live[1, miss_words] != 0
     if all_misses == 0:
         return -1
-    bits = sum([facts[number].bits for number in numbers])
+    bits = _bits(facts, numbers)
     best, best_loss = -1, math.inf
     hopeless = 0  # So few hits cannot beat the best even without a miss.
     for number in candidates:
@@ -169,15 +180,16 @@ def _best_addition(
 @kernel
 def _drop_useless(
     truth: Array, facts: Array, numbers: Array, sides: Array, objective: Objective
-) -> tuple[Array, float]:
+) -> tuple[int, float]:
+    """Move the clauses worth keeping to the front; give their number and their loss."""
+    length = len(numbers)
     while True:
-        length = len(numbers)
         # What dropping a clause lets in is the inputs on which it alone fails.
         gained = np.zeros((length, 2), np.int64)
         hits = misses = 0
         for word in range(sides.shape[1]):
             once = twice = np.uint64(0)
-            for number in numbers:
+            for number in numbers[:length]:
                 twice |= once & ~truth[number, word]
                 once |= ~truth[number, word]
             near, far = sides[0, word] & ~twice, sides[1, word] & ~twice
@@ -187,7 +199,7 @@ def _drop_useless(
                 for at in range(length):
                     gained[at, 0] += popcount(near & ~truth[numbers[at], word])
                     gained[at, 1] += popcount(far & ~truth[numbers[at], word])
-        bits = sum([facts[number].bits for number in numbers])
+        bits = _bits(facts, numbers[:length])
         worst, best_loss = -1, loss(objective, hits, misses, bits)
         for at in range(length):
             shorter = bits - facts[numbers[at]].bits
@@ -195,13 +207,14 @@ def _drop_useless(
             if without <= best_loss:
                 worst, best_loss = at, without
         if worst < 0:
-            return numbers, best_loss
-        numbers = np.delete(numbers, worst)
+            return length, best_loss
+        length -= 1
+        numbers[worst] = numbers[length]
 
 
 @kernel
 def best_cut(
-    hits: Array, misses: Array, anchors: Array, objective: Objective, bits: float
+    hits: Array, misses: Array, anchors: Array, objective: Objective, bits: Array
 ) -> tuple[int, bool, float, float]:
     """The best threshold on any of some expressions, whose sorted values are the rows given.
 
@@ -234,11 +247,11 @@ def best_cut(
             if high == math.inf:
                 break
             if free or anchor <= low:
-                below = loss(objective, i, j, bits)
+                below = loss(objective, i, j, bits[row])
                 if below < best_loss:
                     best, best_loss = (row, False, low, high), below
             if free or anchor >= high:
-                above = loss(objective, goods - i, bads - j, bits)
+                above = loss(objective, goods - i, bads - j, bits[row])
                 if above < best_loss:
                     best, best_loss = (row, True, low, high), above
     return best
@@ -271,8 +284,11 @@ def rehearse(
     seen = np.empty(payoffs.shape[1])
     for index in members:
         rule, numbers = rules[index], clauses[index]
-        length = np.count_nonzero(numbers)
-        trials = 0
+        length = trials = 0
+        rule.bits = total = 0.0
+        while numbers[length]:
+            rule.bits += facts[numbers[length]].bits
+            length += 1
         for word in range(truth.shape[1]):
             matched = truth[0, word]
             for at in range(length):
@@ -281,11 +297,12 @@ def rehearse(
                 seen[trials] = payoffs[rule.action, 64 * word + popcount(~matched & matched - ONE)]
                 trials += not math.isnan(seen[trials])
                 matched &= matched - ONE
-        rule.bits = sum([facts[numbers[at]].bits for at in range(length)])
         rule.experience = trials
         if trials == 0:
             continue
-        mean = seen[:trials].mean()
+        for payoff in seen[:trials]:
+            total += payoff
+        mean = total / trials
         error, typical = 0.0, seen[0]
         for payoff in seen[:trials]:
             error += abs(payoff - mean)

@@ -1,26 +1,31 @@
 """Improving a condition against the memory before it joins the population."""
 
 import math
+import os
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
 from ..conditions.base import Representation
-from ..conditions.language import is_numeric
+from ..conditions.language import OPERATOR_BITS, WEIGHT_BITS, is_numeric
 from ..conditions.literals import among, as_cut, as_levels, cut, opposite
 from ..conditions.sketches import Sketch
 from ..conditions.tree import TreeConditions
+from ..primitives.basic import add
+from ..primitives.extra import weigh
 from ..primitives.terminals import Variable
 from ..primitives.tree import Tree, clauses_of
 from ..primitives.types import Array, Boolean
-from . import bit_kernels
+from . import bit_kernels, sums
 from .bit_kernels import Objective
 from .clauses import members
 from .memory import Memory
 
 ALTERNATIVES = 24  # How many leaves are tried in a sketch's opening,
 SAMPLE = 300  # on how many hits and how many misses.
+SUM_SHARE = float(os.environ.get("SS", 0.04))  # The share of repairs that fit a sum,
+SUM_TERMS = 32  # from at most so many variables.
 OPENING = "\0opening"
 
 
@@ -54,10 +59,16 @@ class Repair:
         # Logic over bits and categories is mostly found by adding clauses, which is far cheaper.
         rich = any(is_numeric(s.ret) or not s.primitive.shipped for s in language.signatures)
         self.reshape_share = 0 if self.sketcher is None else 0.7 if rich else 0.03
+        numbers = [leaves for kind, leaves in language.leaves.items() if is_numeric(kind)]
+        self.terms = [leaf for leaves in numbers for leaf in leaves]
+        if not (self.sketcher and language.has(add) and len(self.terms) > 1):
+            self.terms = []
         self.tunable = any(variable.ret is not Boolean for variable in language.variables)
 
     def improve(self, numbers: list[int], goal: Goal, rng: Random) -> list[int]:
-        if rng.random() < self.reshape_share:
+        if self.terms and rng.random() < SUM_SHARE:
+            numbers = self.summed(numbers, goal, rng)
+        elif rng.random() < self.reshape_share:
             numbers = self.reshape(numbers, goal, rng)
         numbers = self.climb(numbers, goal)
         if self.tunable and numbers:
@@ -72,7 +83,7 @@ class Repair:
     def climb(self, numbers: list[int], goal: Goal) -> list[int]:
         """Add the known clauses that help most, and drop those that do not help."""
         clauses, limits = self.clauses, self.language.limits
-        found, _ = bit_kernels.climb(
+        found = bit_kernels.climb(
             clauses.truth,
             clauses.facts,
             len(clauses.trees),
@@ -92,9 +103,9 @@ class Repair:
         better = None
         if threshold := as_cut(clause):
             better = self.threshold(threshold.expression, self.scene(others, goal))
-        elif self.sketcher and (variable := as_levels(clause)) and len(variable.categories) > 2:
+        elif self.sketcher and (variable := as_levels(clause)) and len(variable.categories) > 5:
             better = self._levels(variable, self.scene(others, goal))
-        changed = self.joined(others, better, goal)
+        changed = None if better == clause else self.joined(others, better, goal)
         return (
             changed if changed and self.loss(changed, goal) <= self.loss(numbers, goal) else numbers
         )
@@ -116,6 +127,35 @@ class Repair:
             return numbers
         return self.joined(others, self._finish(sketch, others, goal, rng), goal) or numbers
 
+    def summed(self, numbers: list[int], goal: Goal, rng: Random) -> list[int]:
+        """Put one fitted sum in the place of some of the clauses."""
+        others = rng.sample(numbers, rng.randrange(len(numbers))) if numbers else []
+        terms = self.terms
+        if len(terms) > SUM_TERMS or rng.random() < 0.5:
+            used = {v for clause in self.clauses.decode(numbers) for v in clause.variables}
+            drawn = rng.sample(terms, rng.randint(2, min(len(terms), SUM_TERMS)))
+            terms = [term for term in terms if term.root in used or term in drawn]
+        scene = self.scene(others, goal, rng, 3 * SAMPLE)
+        inputs = self.memory.inputs(scene.rows)
+        values = np.array([inputs.evaluate(term) for term in terms])
+        if not 1 < scene.hits < len(scene.rows) - 2:
+            return numbers
+        weighted = self.language.has(weigh)
+        path = sums.weight_path(values[:, :-1], scene.hits)
+        forms = [form for weights in path for form in sums.roundings(weights, weighted)]
+        if not forms:
+            return numbers
+        weights = np.array(forms)
+        with np.errstate(all="ignore"):
+            totals = weights @ np.nan_to_num(values)
+        totals[(weights != 0) @ np.isnan(values)] = np.nan
+        term_bits = self.language.bits(terms[0]) + OPERATOR_BITS
+        bits = term_bits * (weights != 0) + WEIGHT_BITS * ~np.isin(weights, (-1, 0, 1))
+        row, *_ = _best_cut(totals, scene, bits.sum(axis=1))
+        total = sums.spelled(terms, weights[row], self.language) if row >= 0 else None
+        clause = total and self.threshold(total, self.scene(others, goal))
+        return self.joined(others, clause, goal) or numbers
+
     def joined(self, others: list[int], clause: Tree | None, goal: Goal) -> list[int] | None:
         """A condition with one more clause, turned round if need be; None if it will not fit."""
         if clause is None or not self.language.admits(clause):
@@ -129,14 +169,16 @@ class Repair:
                 return None
         return clauses.encode(self.language.trim([*clauses_of(clause), *clauses.decode(others)]))
 
-    def scene(self, others: list[int], goal: Goal, rng: Random | None = None) -> Scene:
+    def scene(
+        self, others: list[int], goal: Goal, rng: Random | None = None, sample: int = SAMPLE
+    ) -> Scene:
         """With a generator, a sample of the rows, and an objective that makes up for it."""
         matched = self.clauses.matches(others)
         hits, misses = members(matched & goal.sides[0]), members(matched & goal.sides[1])
         objective = goal.objective
         if rng:
-            hits, hit_weight = _thin(hits, objective.hit_weight, rng)
-            misses, miss_weight = _thin(misses, objective.miss_weight, rng)
+            hits, hit_weight = _thin(hits, objective.hit_weight, sample, rng)
+            misses, miss_weight = _thin(misses, objective.miss_weight, sample, rng)
             objective = Objective(objective.caution, objective.per_bit, hit_weight, miss_weight)
         rows = np.concatenate([hits, misses, [max(goal.slot, 0)]])
         bits = float(self.clauses.facts["bits"][others].sum())
@@ -195,15 +237,16 @@ class Repair:
         return among(self.language, variable, chosen)
 
 
-def _best_cut(values: Array, scene: Scene, bits: float) -> tuple[int, bool, float, float]:
+def _best_cut(values: Array, scene: Scene, bits: float | Array) -> tuple[int, bool, float, float]:
     anchors = values[:, -1].copy() if scene.anchored else np.full(len(values), math.inf)
     hits, misses = np.sort(values[:, : scene.hits]), np.sort(values[:, scene.hits : -1])
-    return bit_kernels.best_cut(hits, misses, anchors, scene.objective, scene.bits + bits)
+    costs = np.full(len(values), scene.bits + bits)
+    return bit_kernels.best_cut(hits, misses, anchors, scene.objective, costs)
 
 
-def _thin(rows: Array, weight: float, rng: Random) -> tuple[Array, float]:
+def _thin(rows: Array, weight: float, sample: int, rng: Random) -> tuple[Array, float]:
     """Evenly spaced rows from a random start, and what each then stands for."""
-    stride = -(-len(rows) // SAMPLE)
+    stride = -(-len(rows) // sample)
     return (
         (rows[rng.randrange(stride) :: stride], weight * stride) if stride > 1 else (rows, weight)
     )

@@ -59,6 +59,7 @@ class ListSearch:
         self.exact, self.evidence = exact, evidence
         self.rows: Array = np.bitwise_or.reduce(right) & self.clauses.truth[ALWAYS]
         self.size = int(count(self.rows))
+        self._polished: dict[tuple[frozenset[int], bytes], list[int]] = {}
         self.pool = [self.entry(self.clauses.encode(c), action) for c, action in candidates]
         self.pool += [self.entry([], action) for action in range(len(right))]
         self.actions = np.array([entry.action for entry in self.pool])
@@ -70,7 +71,8 @@ class ListSearch:
         """Grow a list freely, and one for each of the commonest actions as the default."""
         common = np.argsort(-count(self.right), kind="stable").tolist()[:defaults]
         grown = [self.grow(default) for default in [None, *common]]
-        return min(map(self.refine, [*starts, *grown]), key=self.cost)
+        ranked = sorted([*starts, *grown], key=self.cost)
+        return min(map(self.refine, ranked[: defaults + 1]), key=self.cost)
 
     def entry(self, numbers: list[int], action: int) -> Entry:
         bits = RULE_BITS + sum(self.clauses.facts["bits"][numbers].tolist())
@@ -128,8 +130,7 @@ class ListSearch:
             for position in reversed(range(len(rules.entries))):
                 for changed in self._changes(rules, position, reshapes):
                     if (changed_cost := self.cost(changed)) < cost - 1e-9:
-                        best, cost = changed, changed_cost
-                        rules = best
+                        rules, cost = changed, changed_cost
             while len(rules.entries) < self.max_rules:
                 longer = min(self._insertions(rules), key=self.cost, default=rules)
                 if (longer_cost := self.cost(longer)) >= cost:
@@ -183,9 +184,15 @@ class ListSearch:
         self, entry: Entry, reach: Array, right: Array, objective: Objective, reshapes: int = 0
     ) -> Entry:
         repair, goal = self.repair, self._goal(entry.action, reach, right, objective)
-        numbers = repair.climb(entry.numbers, goal)
-        for position in range(len(numbers) * repair.tunable):
-            numbers = repair.retune(numbers, min(position, len(numbers) - 1), goal)
+        # Most rules face the same rows from one sweep to the next.
+        key = (frozenset(entry.numbers), goal.sides.tobytes())
+        numbers = self._polished.get(key)
+        if numbers is None:
+            numbers = repair.climb(entry.numbers, goal)
+            for number in numbers * repair.tunable:
+                if number in numbers:
+                    numbers = repair.retune(numbers, numbers.index(number), goal)
+            self._polished[key] = numbers
         for _ in range(reshapes):
             rival = repair.improve(numbers, goal, self.rng)
             if repair.loss(rival, goal) < repair.loss(numbers, goal):
