@@ -2,10 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from random import Random
-from typing import Protocol, TypeAlias
+from typing import ClassVar, Protocol, TypeAlias, TypeVar
 
 from ..primitives import basic
+from ..primitives.definition import Primitive
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
 from ..primitives.tree import Tree
@@ -14,6 +16,7 @@ from .language import Language
 from .literals import among, bit, cut, stock_literals
 
 Condition: TypeAlias = tuple[Tree, ...]  # Clauses that must all be true.
+Item = TypeVar("Item")
 
 
 class Situation(Protocol):
@@ -37,10 +40,20 @@ class Representation(ABC):
     the chance that mutation touches one.
     """
 
+    # A representation with a syntax of its own names its primitives. Trees take the user's.
+    primitives: ClassVar[tuple[Primitive, ...]] = ()
+    tests_per_variable: ClassVar[int]
+
     def __init__(self, language: Language, generality: float, mutation_rate: float) -> None:
         self.language = language
         self.generality = generality
         self.mutation_rate = mutation_rate
+        self.positions = {variable.name: at for at, variable in enumerate(language.variables)}
+
+    @staticmethod
+    def objection(variable: Variable) -> str | None:
+        """What a variable is and what to do about it, if the syntax cannot test it."""
+        return None
 
     @abstractmethod
     def cross(self, a: Condition, b: Condition, rng: Random) -> tuple[Condition, Condition]: ...
@@ -72,7 +85,15 @@ class Representation(ABC):
 
     def stock(self, inputs: Inputs) -> list[Tree]:
         """The clauses that repair can always draw on."""
-        return stock_literals(self.language, inputs)
+        stock, depth = stock_literals(self.language, inputs), self.language.limits.depth
+        return [c for c in stock if c.depth <= depth and not (self.primitives and c.variables[1:])]
+
+    def fitted(self, clauses: list[Tree], rng: Random) -> Condition:
+        """Some clauses within the limits. Those that must go are drawn at random."""
+        limits = self.language.limits
+        if len(clauses) <= limits.clauses and sum(map(len, clauses)) + len(clauses) <= limits.size:
+            return tuple(clauses)
+        return self.language.trim(rng.sample(clauses, len(clauses)))
 
     def take_stock(self, stock: list[Tree]) -> None:  # noqa: B027
         """Be told the present stock, for operators that build on it."""
@@ -101,3 +122,13 @@ class Representation(ABC):
                 if low < high:
                     return cut(self.language, expression, now > other, low, high)
         return None
+
+
+def chosen(items: Sequence[Item], chance: float, rng: Random) -> list[Item]:
+    """Each item with some chance. Drawing the gaps between them is quick on a wide input."""
+    if not 0 < chance < 1:
+        return list(items) if chance else []
+    picked, at, scale = [], -1.0, math.log1p(-chance)
+    while (at := at + 1 + math.log1p(-rng.random()) // scale) < len(items):
+        picked.append(items[int(at)])
+    return picked

@@ -17,6 +17,7 @@ from . import kernels
 from .evaluator import Evaluator
 
 ALWAYS, NEVER = 0, 1  # The numbers of the clauses true and false.
+SPELLINGS = 1024  # Other ways to write known clauses that may gather.
 CLAUSE = np.dtype([("bits", "f8"), ("size", "i8"), ("variables", "u8"), ("step", "i8")], align=True)
 
 
@@ -63,6 +64,8 @@ class ClauseTable:
             if number is None:
                 number = heapq.heappop(self.free) if self.free else len(self.trees)
                 self.enter(number, standard)
+            if len(self.numbers) > 4 * len(self.trees) + SPELLINGS:
+                self._forget_spellings()
             self.numbers[clause] = number
         return number
 
@@ -116,11 +119,14 @@ class ClauseTable:
         """Forget every other clause."""
         kept = {ALWAYS, NEVER, *numbers}
         self.trees = [tree if n in kept else None for n, tree in enumerate(self.trees)]
-        self.numbers = {tree: n for tree, n in self.numbers.items() if self.trees[n] == tree}
+        self._forget_spellings()
         self.free = [n for n, tree in enumerate(self.trees) if tree is None]
         self.truth[self.free] = 0
         self.facts[self.free] = 0
         self._evaluator = None
+
+    def _forget_spellings(self) -> None:
+        self.numbers = {tree: n for n, tree in enumerate(self.trees) if tree is not None}
 
     def _evaluate(self, number: int, clause: Tree, inputs: Inputs) -> None:
         packed = np.packbits(inputs.holds(clause), bitorder="little")

@@ -35,6 +35,7 @@ class Discovery:
     subsumption: Subsumption
     repair: Repair | None
     rng: Random
+    condensing: bool = False  # Selection and deletion go on, but offspring are plain copies.
 
     def cover(self, slot: int, actions: Iterable[int], time: int) -> None:
         """A rule for each of these actions that matches an input."""
@@ -60,6 +61,9 @@ class Discovery:
         settings, population, rng = self.parameters, self.population, self.rng
         situation = Recollection(self.memory, trial.slot)
         parents = self._select(niche), self._select(niche)
+        if self.condensing:
+            self._copy(parents, niche, time)
+            return
         conditions = population.conditions[parents[0]], population.conditions[parents[1]]
         crossed = rng.random() < settings.crossover_rate and parents[0] != parents[1]
         if crossed:
@@ -83,7 +87,8 @@ class Discovery:
         everyone, niche = population.rules, population.rules[trial.action_set]
         size, blame = niche["numerosity"].sum(), niche["error"] * niche["numerosity"]
         if (
-            niche["experience"] @ niche["numerosity"] > SPECIFY_EXPERIENCE * size
+            not self.condensing
+            and niche["experience"] @ niche["numerosity"] > SPECIFY_EXPERIENCE * size
             and blame.sum() / size
             > 2 * (everyone["error"] @ everyone["numerosity"]) / population.size
         ):
@@ -97,6 +102,14 @@ class Discovery:
                 condition, numbers, trial.action, lineage, trial.action_set, time, math.nan
             )
             population.make_room(rng)
+
+    def _copy(self, parents: Iterable[int], niche: Array, time: int) -> None:
+        population = self.population
+        for parent in parents:
+            action, *numbers = population.keys[parent]
+            condition = population.conditions[parent]
+            self._insert(condition, numbers, action, (parent, parent), niche, time, math.nan)
+        population.make_room(self.rng)
 
     def _breed_repaired(
         self, repair: Repair, condition: Condition, parent: int, trial: Trial, time: int
@@ -133,19 +146,16 @@ class Discovery:
         """Add an offspring, and give it back unless another rule took its numerosity."""
         settings, population = self.parameters, self.population
         twin = population.twin(numbers, action) if settings.macroclassifiers else None
-        if twin is not None and (self.repair or not settings.ga_subsumption):
+        if twin is not None:
+            if settings.ga_subsumption and (self.condensing or not self.repair):
+                twin = self.subsumption.heir(twin, niche)
             population.change(twin, 1)
             return None
         child = population.add(condition, numbers, action, time, parents)
         self.credit.introduce(child, parents[0], payoff)
         if settings.rehearsal:
             self.fitness.rate(np.array([child]))
-        if self.subsumption.settle(child, niche):
-            return None
-        if twin is not None:
-            population.absorb(twin, child)
-            return None
-        return child
+        return None if self.subsumption.settle(child, niche) else child
 
     def _select(self, niche: Array) -> int:
         settings, rules = self.parameters, self.population.rules

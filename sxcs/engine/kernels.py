@@ -1,15 +1,19 @@
-"""The per-step work of standard XCS, compiled. `rules` is the population's record array."""
+"""The per-step work of standard XCS, compiled. `rules` is the population's record array.
+
+Kernels are plain loops. Comprehensions, slice assignment and numpy's functions compile slowly.
+"""
 
 import math
 
 import numpy as np
 
 from ..primitives.types import Array
-from .jit import kernel
+from .jit import kernel, popcount
 
 INITIAL_FITNESS = 0.01  # F_I
 FITNESS_REDUCTION = 0.1  # An offspring's share of its parents' fitness.
 ONE = np.uint64(1)
+TINY = 1e-100  # Keeps a sum of weights above zero.
 
 
 @kernel
@@ -23,56 +27,88 @@ def note_truth(truth: Array, facts: Array, clauses: int, values: Array, slot: in
 @kernel
 def match(clauses: Array, top: int, truth: Array, count: int, slot: int) -> Array:
     """The match set [M] of a remembered input."""
-    holds = np.empty(count, np.int8)
+    holds = np.empty(count, np.int64)
     for clause in range(count):
         holds[clause] = truth[clause, slot >> 6] >> np.uint64(slot & 63) & ONE
     found = np.empty(top, np.int64)
     size = 0
     for rule in range(top):
-        at, alive = 0, 1
-        while alive and clauses[rule, at]:
-            alive = holds[clauses[rule, at]] & holds[clauses[rule, at + 1]]
-            alive &= holds[clauses[rule, at + 2]] & holds[clauses[rule, at + 3]]
-            at = min(at + 4, clauses.shape[1] - 1)
+        alive = 1
+        for at in range(0, clauses.shape[1], 4):
+            # Unsigned, so that no index is checked for counting from the end.
+            alive = holds[np.uint32(clauses[rule, at])] & holds[np.uint32(clauses[rule, at + 1])]
+            alive &= holds[np.uint32(clauses[rule, at + 2])]
+            alive &= holds[np.uint32(clauses[rule, at + 3])]
+            if not alive & (clauses[rule, at + 3] != 0):
+                break
         found[size] = rule
         size += alive
-    return found[:size].copy()
+    return found[:size]
 
 
 @kernel
 def prediction_array(rules: Array, match_set: Array, by_fitness: bool, out: Array) -> int:
     """Fill out[0] with each action's prediction, NaN if no rule has it, and out[1] with its
     total fitness. Give the number of actions that have a rule."""
-    out[:] = 0
-    weights = np.zeros(out.shape[1])
+    found = 0
+    weights = np.empty(out.shape[1], np.float64)
+    for action in range(len(weights)):
+        out[0, action] = out[1, action] = weights[action] = 0.0
     for index in match_set:
         rule = rules[index]
-        weight = max(rule.fitness, 1e-100) if by_fitness else rule.numerosity
+        weight = rule.fitness + TINY if by_fitness else rule.numerosity
         out[0, rule.action] += rule.prediction * weight
         out[1, rule.action] += rule.fitness
         weights[rule.action] += weight
-    out[0] /= weights
-    return np.count_nonzero(weights)  # type: ignore[return-value]
+    for action in range(len(weights)):
+        out[0, action] /= weights[action]
+        found += weights[action] > 0
+    return found
 
 
 @kernel
 def prediction_arrays(
     rules: Array, clauses: Array, truth: Array, by_fitness: bool, out: Array
 ) -> None:
-    for row in range(len(out)):
-        match_set = match(clauses, len(clauses), truth, len(truth), row)
-        prediction_array(rules, match_set, by_fitness, out[row])
+    """`prediction_array` for every input in `truth`, into zeros, matching 64 inputs at a time."""
+    rows, actions = len(out), out.shape[2]
+    weights = np.empty(rows * actions, np.float64)
+    for at in range(len(weights)):
+        weights[at] = 0.0
+    for index in range(len(clauses)):
+        rule = rules[index]
+        weight = rule.fitness + TINY if by_fitness else rule.numerosity
+        for word in range(truth.shape[1] if rule.numerosity else 0):
+            matched = truth[0, word]
+            for at in range(clauses.shape[1]):
+                matched &= truth[clauses[index, at], word]
+            while matched:
+                row = 64 * word + popcount(~matched & matched - ONE)
+                out[row, 0, rule.action] += rule.prediction * weight
+                out[row, 1, rule.action] += rule.fitness
+                weights[row * actions + rule.action] += weight
+                matched &= matched - ONE
+    for at in range(len(weights)):
+        out[at // actions, 0, at % actions] /= weights[at]
 
 
 @kernel
 def advocates(rules: Array, match_set: Array, action: int) -> Array:
     """The action set [A]."""
-    return np.array([index for index in match_set if rules[index].action == action])
+    found, size = np.empty(len(match_set), np.int64), 0
+    for index in match_set:
+        found[size] = index
+        size += rules[index].action == action
+    return found[:size]
 
 
 @kernel
 def survivors(rules: Array, members: Array, births: int) -> Array:
-    return np.array([i for i in members if rules[i].numerosity and rules[i].serial < births])
+    found, size = np.empty(len(members), np.int64), 0
+    for index in members:
+        found[size] = index
+        size += rules[index].numerosity > 0 and rules[index].serial < births
+    return found[:size]
 
 
 @kernel
@@ -104,7 +140,7 @@ def widrow_hoff(
     rules: Array, action_set: Array, payoff: float, beta: float, gradient: bool, noise_rate: float
 ) -> None:
     """Move each rule's error, then its prediction, towards a payoff; plain means at first (MAM)."""
-    total_fitness, least_error = 1e-100, math.inf
+    total_fitness, least_error = TINY, math.inf
     for index in action_set:
         total_fitness += rules[index].fitness
         if rules[index].experience * beta >= 1:
@@ -137,10 +173,10 @@ def rate_accuracy(
 def share_fitness(rules: Array, action_set: Array, beta: float) -> None:
     total = 0.0
     for index in action_set:
-        total += max(rules[index].accuracy, 1e-100) * rules[index].numerosity
+        total += (rules[index].accuracy + TINY) * rules[index].numerosity
     for index in action_set:
         rule = rules[index]
-        rule.fitness += beta * (max(rule.accuracy, 1e-100) * rule.numerosity / total - rule.fitness)
+        rule.fitness += beta * ((rule.accuracy + TINY) * rule.numerosity / total - rule.fitness)
 
 
 @kernel
@@ -149,7 +185,7 @@ def claim_share(rules: Array, child: int, action_set: Array) -> None:
     total = rules[child].accuracy
     for index in action_set:
         total += rules[index].accuracy * rules[index].numerosity
-    rules[child].fitness = rules[child].accuracy / max(total, 1e-100)
+    rules[child].fitness = rules[child].accuracy / (total + TINY)
 
 
 @kernel
@@ -168,9 +204,8 @@ def track_niche(rules: Array, action_set: Array, beta: float, weight: float) -> 
         size += rules[index].numerosity
     for index in action_set:
         rule = rules[index]
-        rule.niche_size += max(beta, 1 / max(rule.experience, 1)) * (
-            size / weight - rule.niche_size
-        )
+        rate = max(beta, 1 / rule.experience) if rule.experience else 1.0
+        rule.niche_size += rate * (size / weight - rule.niche_size)
 
 
 @kernel
@@ -189,19 +224,31 @@ def claim_turn(rules: Array, niche: Array, time: int, threshold: float) -> bool:
 
 @kernel
 def roulette(rules: Array, niche: Array, draw: float) -> int:
-    weights = np.array([rules[index].fitness for index in niche])
-    return niche[_spin(weights, draw)]  # type: ignore[no-any-return]
+    total = 0.0
+    for index in niche:
+        total += rules[index].fitness + TINY
+    left = draw * total
+    for index in niche:
+        left -= rules[index].fitness + TINY
+        if left < 0:
+            return index  # type: ignore[no-any-return]
+    return niche[-1]  # type: ignore[no-any-return]
 
 
 @kernel
 def tournament(rules: Array, niche: Array, tau: float, draw: float) -> int:
     """Each microclassifier enters with chance tau, so the winner's rank is geometric."""
-    merit = np.array([-rules[index].fitness / rules[index].numerosity for index in niche])
-    size = sum([rules[index].numerosity for index in niche])
+    merit, size = np.empty(len(niche), np.float64), 0.0
+    for at in range(len(niche)):
+        merit[at] = rules[niche[at]].fitness / rules[niche[at]].numerosity
+        size += rules[niche[at]].numerosity
     rank = 0.0 if tau == 1 else math.log1p(-draw * (1 - (1 - tau) ** size)) / math.log1p(-tau)
     while True:
-        best = np.argmin(merit)
-        merit[best] = math.inf
+        best = 0
+        for at in range(len(niche)):
+            if merit[at] > merit[best]:
+                best = at
+        merit[best] = -math.inf
         rank -= rules[niche[best]].numerosity
         size -= rules[niche[best]].numerosity
         if rank < 0 or size == 0:
@@ -211,35 +258,30 @@ def tournament(rules: Array, niche: Array, tau: float, draw: float) -> int:
 @kernel
 def choose_fit(rules: Array, top: int, draw: float) -> int:
     """Roulette on fitness over the whole population."""
-    return _spin(np.array([rules[i].fitness * (rules[i].numerosity > 0) for i in range(top)]), draw)
+    living, size = np.empty(top, np.int64), 0
+    for index in range(top):
+        living[size] = index
+        size += rules[index].numerosity > 0
+    return roulette(rules, living[:size], draw)
 
 
 @kernel
-def choose_for_deletion(rules: Array, top: int, patience: int, delta: float, draw: float) -> int:
+def deletion_wheel(rules: Array, top: int, patience: int, delta: float) -> Array:
+    """The running total of the rules' votes for deletion."""
     fitness, size = 0.0, 0
     for index in range(top):
         fitness += rules[index].fitness * (rules[index].numerosity > 0)
         size += rules[index].numerosity
     mean = fitness / size
-    votes = np.empty(top)
+    wheel, total = np.empty(top, np.float64), 0.0
     for index in range(top):
         rule = rules[index]
-        votes[index] = rule.niche_size * rule.numerosity
-        if rule.experience > patience and rule.fitness < delta * mean * rule.numerosity:
-            votes[index] *= mean * rule.numerosity / max(rule.fitness, 1e-12 * mean)
-    return _spin(votes, draw)
-
-
-@kernel
-def _spin(weights: Array, draw: float) -> int:
-    left, chosen = draw * weights.sum(), 0
-    for index in range(len(weights)):
-        if weights[index] > 0:
-            chosen = index
-            left -= weights[index]
-            if left < 0:
-                break
-    return chosen
+        due = mean * rule.numerosity
+        weak = (rule.experience > patience) & (rule.fitness < delta * due)
+        penalty = due / (rule.fitness + 1e-12 * mean) if weak else 1.0
+        total += rule.niche_size * rule.numerosity * penalty
+        wheel[index] = total
+    return wheel
 
 
 REFUTED, OPEN, PROVED = 0, 1, 2
@@ -249,27 +291,31 @@ REFUTED, OPEN, PROVED = 0, 1, 2
 def generality(clauses: Array, facts: Array, truth: Array, general: int, specific: int) -> int:
     """Whether one rule matches all that another does: PROVED by a subset of clauses, REFUTED by
     a remembered input or a variable that only it tests, or else OPEN."""
-    mine, theirs = clauses[general], clauses[specific]
-    length = np.count_nonzero(theirs)
-    tested = np.uint64(0)
-    for at in range(length):
-        tested |= facts[theirs[at]].variables
+    length, tested = 0, np.uint64(0)
+    while clauses[specific, length]:
+        tested |= facts[clauses[specific, length]].variables
+        length += 1
+    for at in range(clauses.shape[1]):
+        clause = clauses[general, at]
+        if clause == 0:
+            break
+        if facts[clause].variables and not facts[clause].variables & tested:
+            return REFUTED
     verdict = PROVED
-    for clause in mine:
+    for mine in range(clauses.shape[1]):
+        clause = clauses[general, mine]
         if clause == 0:
             break
         shared = False
         for at in range(length):
-            shared |= theirs[at] == clause
+            shared |= clauses[specific, at] == clause
         if shared:
             continue
-        if not facts[clause].variables & tested:
-            return REFUTED
         verdict = OPEN
         for word in range(truth.shape[1]):
             outside = truth[0, word] & ~truth[clause, word]
             for at in range(length):
-                outside &= truth[theirs[at], word]
+                outside &= truth[clauses[specific, at], word]
             if outside:
                 return REFUTED
     return verdict
@@ -289,7 +335,7 @@ def possible_subsumers(
 ) -> Array:
     """The rules of a niche that may be as general as a child, most numerous first.
 
-    A row is: the rule, its verdict, whether it is good enough to subsume, the verdict the other way.
+    A row is: the rule, its verdict, whether it is good enough to subsume, the converse verdict.
     """
     found = np.empty((len(niche), 4), np.int64)
     size = 0
@@ -306,9 +352,10 @@ def possible_subsumers(
         if good or converse != REFUTED:
             at = size
             while at and rules[found[at - 1, 0]].numerosity < rule.numerosity:
-                found[at] = found[at - 1]
+                for column in range(4):
+                    found[at, column] = found[at - 1, column]
                 at -= 1
-            found[at] = index, verdict, np.int64(good), converse
+            found[at, 0], found[at, 1], found[at, 2], found[at, 3] = index, verdict, good, converse
             size += 1
     return found[:size]
 
@@ -325,15 +372,22 @@ def subsumed_in_set(
 ) -> Array:
     """Rows of: the set's most general good rule, a rule that it may cover, and the verdict."""
     found = np.empty((len(action_set), 3), np.int64)
-    general, size = -1, 0
+    general, widest, size = -1, -1, 0
     for index in action_set:
         rule = rules[index]
-        good = rule.experience > experience and rule.error - rule.noise < error
-        if good and (general < 0 or generality(clauses, facts, truth, index, general) != REFUTED):
-            general = index
+        if rule.experience > experience and rule.error - rule.noise < error:
+            reach = 0  # The remembered inputs that it matches.
+            for word in range(truth.shape[1]):
+                matched, at = truth[0, word], 0
+                while clauses[index, at]:
+                    matched &= truth[clauses[index, at], word]
+                    at += 1
+                reach += popcount(matched)
+            if reach > widest:
+                general, widest = index, reach
     for index in action_set:
         if general >= 0 and index != general:
             verdict = generality(clauses, facts, truth, general, index)
-            found[size] = general, index, verdict
+            found[size, 0], found[size, 1], found[size, 2] = general, index, verdict
             size += verdict != REFUTED
     return found[:size]

@@ -88,8 +88,10 @@ class Population:
         return rule
 
     def place(self, rule: int, condition: Condition, numbers: list[int], action: int) -> None:
-        self.reserve(rule + 1)
-        self._unlist(rule)
+        if rule >= len(self.keys):
+            self.reserve(rule + 1)
+        elif self.keys[rule]:
+            self._unlist(rule)
         self.conditions[rule] = condition
         self.keys[rule] = key = (action, *sorted(numbers))
         self.by_key.setdefault(key, rule)
@@ -113,24 +115,30 @@ class Population:
             heapq.heappush(self.free, rule)
 
     def absorb(self, survivor: int, rule: int) -> None:
-        copies = int(self.rules["numerosity"][rule])
-        self.change(survivor, copies)
-        self.change(rule, -copies)
+        """Turn a rule into copies of another: more numerosity or, failing that, a row each."""
+        if self.parameters.macroclassifiers:
+            copies = kernels.add_copies(self.rules, rule, 0)
+            self.change(survivor, copies)
+            self.change(rule, -copies)
+            return
+        action, *numbers = self.keys[survivor]
+        self.place(rule, self.conditions[survivor], numbers, action)
+        for name in set(RULE.names or ()) - {"numerosity", "serial"}:
+            self.rules[name][rule] = self.rules[name][survivor]
 
     def make_room(self, rng: Random, extra: int = 0) -> None:
         """Delete by roulette until the population, with some more rules, is within N."""
         settings = self.parameters
-        # The schemes differ in the experience after which low fitness raises a rule's vote.
-        patience = {"kovacs": settings.deletion_threshold, "fitness": -1, "size": 2**62}
-        while self.size + extra > settings.population_size:
-            loser = kernels.choose_for_deletion(
-                self.rules,
-                self.top,
-                patience[settings.deletion],
-                float(settings.deletion_fraction),
-                rng.random(),
+        while (excess := self.size + extra - settings.population_size) > 0:
+            # The schemes differ in the experience after which low fitness raises a rule's vote.
+            patience = {"kovacs": settings.deletion_threshold, "fitness": -1, "size": 2**62}
+            wheel = kernels.deletion_wheel(
+                self.rules, self.top, patience[settings.deletion], float(settings.deletion_fraction)
             )
-            self.change(loser, -1)
+            for _ in range(min(excess, 2)):  # One wheel serves for a pair of offspring.
+                loser = int(wheel.searchsorted(rng.random() * wheel.item(-1), "right"))
+                if self.keys[loser]:
+                    self.change(loser, -1)
 
     def _unlist(self, rule: int) -> None:
         if self.by_key.get(self.keys[rule]) == rule:

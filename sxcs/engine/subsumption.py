@@ -26,15 +26,7 @@ class Subsumption:
     def settle(self, child: int, niche: Array) -> bool:
         """Hand an offspring's numerosity to a rule that subsumes or equals it; say if one did."""
         settings, population = self.parameters, self.population
-        for rule, verdict, good, converse in kernels.possible_subsumers(
-            population.rules,
-            population.clauses,
-            self.clauses.facts,
-            self.clauses.truth,
-            niche,
-            child,
-            *self.fitness.standard(child),
-        ).tolist():
+        for rule, verdict, good, converse in self._candidates(child, niche):
             may_subsume = good and settings.ga_subsumption
             may_merge = converse != kernels.REFUTED and settings.macroclassifiers
             if not (may_subsume or may_merge) or not self._proved(verdict, rule, child):
@@ -47,6 +39,13 @@ class Subsumption:
                     population.place(rule, condition, numbers, population.keys[rule][0])
                 return True
         return False
+
+    def heir(self, twin: int, niche: Array) -> int:
+        """The rule that gains from an offspring just like `twin`: its subsumer, if any."""
+        for rule, verdict, good, converse in self._candidates(twin, niche):
+            if good and converse != kernels.PROVED and self._proved(verdict, rule, twin):
+                return rule
+        return twin
 
     def sweep(self, action_set: Array) -> None:
         """Action-set subsumption: the most general good rule absorbs all that it covers."""
@@ -63,6 +62,18 @@ class Subsumption:
         for general, specific, verdict in pairs.tolist():
             if self._proved(verdict, general, specific):
                 population.absorb(general, specific)
+
+    def _candidates(self, child: int, niche: Array) -> list[list[int]]:
+        population, clauses = self.population, self.clauses
+        return kernels.possible_subsumers(  # type: ignore[no-any-return]
+            population.rules,
+            population.clauses,
+            clauses.facts,
+            clauses.truth,
+            niche,
+            child,
+            *self.fitness.standard(child),
+        ).tolist()
 
     def _proved(self, verdict: int, general: int, specific: int) -> bool:
         if verdict != kernels.OPEN or not self.parameters.proofs:
