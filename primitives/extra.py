@@ -75,6 +75,18 @@ def log(a: Number) -> Number:
     return np.log(a)
 
 
+@primitive(
+    sees_gaps=True,
+    python="{1} if missing({0}) else {0}",
+    sql="COALESCE({0}, {1})",
+    c="isnan({0}) ? {1} : {0}",
+    latex=r"\mathrm{fill}({0}, {1})",
+)
+def fill(a: Quantity, usual: Quantity) -> Quantity:
+    """A value or, on a gap, the one that stands in for it. Formulas use this to stay finite."""
+    return np.where(np.isnan(a), usual, a)
+
+
 COUNTING = (count, add)
 GEOMETRY = (distance, angle_gap)
 WEIGHTED_SUMS = (weigh, add)

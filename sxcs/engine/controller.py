@@ -17,14 +17,17 @@ from ..primitives.terminals import Variable
 from ..primitives.types import Array
 from . import kernels
 from .clauses import pack, words
+from .credit import Rehearsal
 from .discovery import Discovery
 from .housekeeping import Housekeeping
 from .judge import Judge
+from .linear import LinearCredit
 from .memory import Memory
 from .parameters import Parameters
 from .parts import evaluators
 from .population import Population
 from .repair import Repair
+from .review import Review
 from .subsumption import Subsumption
 from .trial import Trial
 
@@ -79,6 +82,8 @@ class Controller:
             Repair(memory, representation) if parameters.repair else None,
             rng,
         )
+        reviews = parameters.review and parameters.fitness == "confidence"
+        self.review = Review(self.discovery) if reviews and type(self.credit) is Rehearsal else None
         self.time = 0  # Explore steps so far: the GA's clock.
         self.previous: Trial | None = None  # The step that waits for a reward or a next input.
         self._array = np.zeros((2, actions))  # Each action's prediction, and its total fitness.
@@ -94,7 +99,10 @@ class Controller:
         self.previous = self._commit(slot, match_set, action, predictions[action], explore)
         if previous:
             followed = action if self.parameters.target == "sarsa" else self._best(predictions)
-            self._reinforce(previous, predictions[followed])
+            if self.review:
+                self._note(self.review, previous, slot, predictions[followed])
+            else:
+                self._reinforce(previous, predictions[followed])
         return action
 
     def learn(self, reward: float, terminated: bool = True) -> None:
@@ -107,7 +115,10 @@ class Controller:
         trial.reward = float(reward)
         if terminated:
             self.previous = None
-            self._reinforce(trial, None)
+            if self.review and self.review.started:
+                self._note(self.review, trial, None, 0.0)
+            else:
+                self._reinforce(trial, None)
 
     def truncate(self, observation: Any) -> None:
         """End an episode that was cut short, valuing the last step by where it led."""
@@ -125,6 +136,8 @@ class Controller:
 
     def predictions(self, inputs: Inputs) -> Array:
         """The prediction array for each of some inputs, with NaN where no rule matches."""
+        if isinstance(self.credit, LinearCredit):
+            return self.credit.predictions(inputs)
         population, clauses = self.population, self.memory.clauses
         living = population.living()
         truth = np.zeros((len(clauses.trees), words(inputs.rows)), np.uint64)
@@ -178,6 +191,12 @@ class Controller:
         self.time += explore
         action_set = kernels.advocates(self.population.rules, match_set, action)
         return Trial(slot, action, match_set, action_set, self.population.births, explore, expected)
+
+    def _note(self, review: Review, trial: Trial, successor: int | None, value: float) -> None:
+        """Leave a step to the next review, in place of reinforcing it now."""
+        trial.payoff = trial.reward + self.parameters.discount * value
+        if review.note(trial, successor):
+            review.run(self._match, self.time)
 
     def _reinforce(self, trial: Trial, next_value: float | None) -> None:
         """Update the action set of a step whose payoff is now known, and run discovery in it."""

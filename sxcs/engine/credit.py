@@ -42,6 +42,9 @@ class Credit:
             memory.clauses.truth.shape[1],
         )
 
+    def inherit(self, rule: int, source: "Credit", theirs: int) -> None:
+        """Take over whatever it keeps of its own about a rule from another controller."""
+
     def snapshot(self) -> Any:
         """Any state of its own, as JSON values."""
 

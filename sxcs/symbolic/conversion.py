@@ -76,6 +76,7 @@ FORMS: dict[Primitive, Callable[..., Any]] = {
     extra.distance: lambda east, north: sympy.sqrt(east**2 + north**2),
     extra.angle_gap: _angle_gap,
     extra.weigh: operator.mul,
+    extra.fill: lambda a, usual: a,  # The forms hold where no value is missing.
     extra.sqrt: sympy.sqrt,
     extra.log: sympy.log,
 }

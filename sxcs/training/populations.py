@@ -5,6 +5,7 @@ from typing import Any
 
 from ..conditions.base import Condition
 from ..engine.controller import Controller
+from ..engine.linear import LinearCredit
 from ..primitives.errors import InputError
 from ..primitives.infix import infix
 from ..primitives.terminals import Variable
@@ -28,6 +29,8 @@ def population_frame(controller: Controller, actions: Any) -> Any:
         "size": [len(tree) for tree in trees],
         "tree": pd.Series(trees, dtype=object),
     }
+    if isinstance(controller.credit, LinearCredit):
+        columns["formula"] = [infix(controller.credit.tree(rule)) for rule in living.tolist()]
     order = ["numerosity", "fitness"]
     return pd.DataFrame(columns).sort_values(order, ascending=False, ignore_index=True)
 
@@ -51,6 +54,7 @@ def transfer(source: Controller, target: Controller) -> None:
             mine.rules[name][copy] = record[name]
         if target.memory.size:
             target.credit.introduce(copy, None, math.nan)
+        target.credit.inherit(copy, source.credit, rule)
 
 
 def localised(condition: Condition, controller: Controller) -> Condition:

@@ -79,7 +79,7 @@ class Program(ABC):
     def parameters(self, node: Primitive) -> tuple[list[str], Code, bool]:
         """A wrapper's parameters, the spelling in terms of them, and whether gaps stop at it."""
         names = [chr(ord("a") + n) if n < 26 else f"a{n}" for n in range(node.arity)]
-        strict = node.shipped or not node.sees_gaps
+        strict = (node.shipped and node is not extra.fill) or not node.sees_gaps
         operands = [
             Code(f"{name} == 1", COMPARES) if strict and kind is Boolean else Code(name)
             for name, kind in zip(names, node.args, strict=True)

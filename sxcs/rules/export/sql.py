@@ -111,7 +111,7 @@ def _value(tree: Tree) -> _Value:
             return _Value(_holds(tree).code, (Code(f"{_column(node)} IN (0, 1)", COMPARES),))
         column = Code(_column(node))
         return _Value(column, (), column if _is_number(tree) else None)
-    if not node.shipped:
+    if not node.shipped or node is extra.fill:
         return _custom(tree)
     if node in (basic.and_, basic.or_, basic.is_missing):
         code = spell(node, "sql", [_nullable(_value(operand)) for operand in operands])
