@@ -21,6 +21,7 @@ class Judge:
         self.surprise = 0.5
         self.recent_surprise = 0.5  # and over the last few dozen.
         self.objective = Objective(CAUTION, CAUTION_PER_BIT)
+        self.set_tolerance: float | None = None  # A review sets one for each trial that it mends.
 
     @property
     def error_threshold(self) -> float:
@@ -29,11 +30,19 @@ class Judge:
     @property
     def tolerance(self) -> float:
         """Payoffs this close are the same. It narrows to epsilon_0 as far as noise allows."""
+        if self.set_tolerance is not None:
+            return self.set_tolerance
         return max(self.error_threshold, min(1.5 * self.system_error, self.memory.payoff_range / 4))
 
     @property
     def world_changed(self) -> bool:
         return self.recent_surprise > self.surprise + 0.4
+
+    def note_error(self, trial: Trial) -> None:
+        """Take only a trial's error into account."""
+        self.trials += 1
+        error = abs(trial.payoff - trial.expected)
+        self.system_error += (error - self.system_error) / min(self.trials, 300)
 
     def note(self, trial: Trial) -> bool:
         """Take a trial into account, and say whether its payoff was a surprise."""

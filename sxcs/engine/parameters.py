@@ -66,6 +66,7 @@ class Parameters:
     memory_size: int = _whole(1024, 64, 10_000_000)
     rehearsal: bool = _choice(False, True)
     repair: bool = _choice(False, True)
+    review: bool = _choice(True, False)  # With rehearsal: remember transitions, not payoffs.
 
     def __post_init__(self) -> None:
         for setting in fields(self):

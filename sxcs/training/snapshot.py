@@ -35,6 +35,7 @@ def snapshot(controller: Controller) -> dict[str, Any]:
         "judge": {name: getattr(controller.judge, name) for name in JUDGE_STATE},
         "objective": controller.judge.objective,
         "credit": controller.credit.snapshot(),
+        "review": controller.review and controller.review.snapshot(),
         "memory": {
             "values": _listed(memory.values[:, : memory.size]),
             "payoffs": _listed(memory.payoffs[:, : memory.size]),
@@ -50,6 +51,8 @@ def snapshot(controller: Controller) -> dict[str, Any]:
             "top": population.top,
             "births": population.births,
             "conditions": [list(map(codec.tree_to_json, condition)) for condition in conditions],
+            # Their order decides how description lengths round when they are added up.
+            "numbers": [row[row > 0].tolist() for row in population.clauses[living]],
             **{name: records[name].tolist() for name in records.dtype.names or ()},
         },
     }
@@ -89,6 +92,8 @@ def restore(data: Any, supplied: Sequence[Primitive | Type], **operators: Any) -
     ]
     _restore_population(controller, data["population"], conditions)
     controller.credit.restore(data["credit"])
+    if controller.review and data.get("review"):
+        controller.review.restore(data["review"])
     return controller
 
 
@@ -119,8 +124,12 @@ def _restore_population(controller: Controller, data: Any, conditions: list[Any]
     ):
         raise InputError("a rule of the population is out of range")
     population.reserve(top if rows else 0)
-    for row, condition, action in zip(rows, conditions, actions, strict=True):
-        population.place(row, condition, controller.memory.clauses.encode(condition), int(action))
+    orders = data.get("numbers", [[]] * len(rows))
+    for row, condition, action, order in zip(rows, conditions, actions, orders, strict=True):
+        numbers = controller.memory.clauses.encode(condition)
+        if sorted(order) == sorted(numbers):
+            numbers = list(map(int, order))
+        population.place(row, condition, numbers, int(action))
     for name in population.rules.dtype.names or ():
         population.rules[name][rows] = data[name]
     population.free = sorted(set(range(population.top)) - set(rows))
