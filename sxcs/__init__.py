@@ -5,20 +5,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .estimators.classifier import SXCSClassifier
+    from .estimators.regressor import SXCSRegressor
     from .loading import load
     from .primitives.errors import InputError
     from .rules.ruleset import RuleSet
     from .training.agent import XCS
+    from .training.setup import to_deap
 
-__all__ = ["XCS", "InputError", "RuleSet", "SXCSClassifier", "load"]
+__all__ = ["XCS", "InputError", "RuleSet", "SXCSClassifier", "SXCSRegressor", "load", "to_deap"]
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "InputError": ".primitives.errors",
     "RuleSet": ".rules.ruleset",
     "SXCSClassifier": ".estimators.classifier",
+    "SXCSRegressor": ".estimators.regressor",
     "XCS": ".training.agent",
     "load": ".loading",
+    "to_deap": ".training.setup",
 }
 
 
