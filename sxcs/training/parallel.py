@@ -1,13 +1,53 @@
 """Running seeds, folds and islands on several cores or on a Dask cluster, through joblib."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
+from typing import Any
 
 from joblib import parallel_config
+from joblib.parallel import ParallelBackendBase, SequentialBackend
 
 from ..primitives.errors import InputError
 
 CONNECT_SECONDS = 10
+
+
+class ClusterBackend(ParallelBackendBase):  # type: ignore[misc]
+    """Each task carries its own data, so that Dask can run it again if its worker dies.
+
+    joblib's own Dask backend scatters large arguments, which are lost with their worker.
+    """
+
+    supports_retrieve_callback = True
+    default_n_jobs = -1
+
+    def __init__(self, client: Any) -> None:
+        super().__init__()
+        self.client = client
+        self.executor = client.get_executor(pure=False)
+        self.unfinished: set[Future[Any]] = set()
+
+    def effective_n_jobs(self, n_jobs: int | None) -> int:
+        """At least 2, since joblib takes 1 to mean that the work stays in this process."""
+        return max(2, sum(self.client.nthreads().values()))
+
+    def submit(self, func: Callable[[], Any], callback: Any = None) -> Future[Any]:
+        future: Future[Any] = self.executor.submit(func)
+        self.unfinished.add(future)
+        future.add_done_callback(self.unfinished.discard)
+        future.add_done_callback(callback)
+        return future
+
+    def retrieve_result_callback(self, out: Future[Any]) -> Any:
+        return out.result()
+
+    def abort_everything(self, ensure_ready: bool = True) -> None:
+        for future in list(self.unfinished):
+            future.cancel()
+
+    def get_nested_backend(self) -> tuple[Any, None]:
+        return SequentialBackend(nesting_level=1), None
 
 
 @contextmanager
@@ -18,11 +58,15 @@ def cluster(address: str) -> Iterator[None]:
     except ImportError:
         raise InputError("a scheduler needs Dask: install sxcs with the cluster extra") from None
     try:
-        client = Client(address, timeout=CONNECT_SECONDS)
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach the Dask scheduler at {address}: {error}") from None
-    with (
-        client,
-        parallel_config(backend="dask", n_jobs=-1, wait_for_workers_timeout=CONNECT_SECONDS),
-    ):
-        yield
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"the Dask scheduler at {address} has no workers: start some with `dask worker`"
+            ) from None
+        with parallel_config(backend=ClusterBackend(client)):
+            yield

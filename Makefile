@@ -1,0 +1,66 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+# The benchmark's folder of tables (docs/benchmarks.md lists them), and where its figures go.
+TABLES ?=
+RESULTS ?= build/benchmarks
+SEEDS ?= 3
+FOLDER = $(if $(TABLES),"$(TABLES)")
+BENCH = --seeds $(SEEDS) $(BENCH_FLAGS) --json $(RESULTS)
+
+.PHONY: demo test lint wheel bench bench-quick bench-long
+
+demo: $(VENV)/installed
+	@mkdir -p build
+	@$(BIN)/python -c "from sklearn.datasets import load_wine; \
+		X, y = load_wine(return_X_y=True, as_frame=True); \
+		X.assign(cultivar=y.map('ABC'.__getitem__)).to_csv('build/wine.csv', index=False)"
+	@echo "The first fit compiles the kernels, which can take a minute. Later fits start at once."
+	$(BIN)/sxcs fit build/wine.csv --target cultivar --cv 3
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# setuptools would pack whatever an earlier build left in build/lib.
+wheel: $(BIN)/python
+	rm -rf build/lib dist
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
+
+bench: $(VENV)/installed-bench
+	$(BIN)/python benchmarks/tables.py $(FOLDER) $(BENCH)/tables.json
+	$(BIN)/python benchmarks/rewards.py $(BENCH)/rewards.json
+	$(BIN)/python benchmarks/scale.py $(BENCH)/scale.json
+	$(BIN)/python benchmarks/ablation.py $(FOLDER) $(BENCH)/ablation.json
+ifeq ($(BENCH_FLAGS),)
+ifneq ($(TABLES),)
+	$(BIN)/python benchmarks/plot.py $(RESULTS)/tables.json $(RESULTS)/accuracy-size.svg
+endif
+	$(MAKE) bench-long
+endif
+
+bench-quick:
+	$(MAKE) bench SEEDS=1 BENCH_FLAGS=--quick RESULTS=$(RESULTS)/quick
+
+# The slow end of `make bench`.
+bench-long: $(VENV)/installed-bench
+	$(BIN)/python benchmarks/tables.py --tables light-sensors \
+		--learners sxcs,xcsf,exstracs,gplearn $(BENCH)/slow-peers.json
+	$(BIN)/python benchmarks/rewards.py --problems multiplexer-135,multiplexer-264 \
+		$(BENCH)/large-multiplexers.json
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(VENV)/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@

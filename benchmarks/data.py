@@ -1,0 +1,73 @@
+"""The benchmark's tables, each as a list of training and test splits."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+from sklearn.model_selection import StratifiedKFold
+
+from sxcs.problems import make
+
+SUITE = (
+    "vote",
+    "tic-tac-toe",
+    "car",
+    "mushroom",
+    "balance-scale",
+    "breast-cancer-wisconsin",
+    "banknote",
+    "segment",
+    "heart-cleveland",
+    "credit-german",
+    "penguins",
+)
+MONKS = ("monks-1", "monks-2", "monks-3")
+BUNDLED = {"wine": datasets.load_wine, "breast-cancer": datasets.load_breast_cancer}
+GENERATED = ("light-sensors", "noisy-light-sensors", "pure-noise")
+IN_FOLDER = (*SUITE, *MONKS)
+TABLES = (*IN_FOLDER, *BUNDLED, *GENERATED)
+TEST_ROWS = 10_000
+
+
+class Split(NamedTuple):
+    X: pd.DataFrame
+    y: pd.Series
+    X_test: pd.DataFrame
+    y_test: pd.Series
+
+
+def splits(name: str, folder: Path, seed: int) -> list[Split]:
+    """Three folds of a real table, the official split of a MONK's problem, or fresh rows."""
+    if name in GENERATED:
+        return [_generated(name, seed)]
+    if name in MONKS:
+        train, test = (_read(folder / f"{name}-{part}.csv", str) for part in ("train", "test"))
+        return [Split(*train, *test)]
+    if name in BUNDLED:
+        X, y = BUNDLED[name](return_X_y=True, as_frame=True)
+    else:
+        X, y = _read(folder / f"{name}.csv")
+    folds = StratifiedKFold(3, shuffle=True, random_state=seed).split(X, y)
+    return [Split(X.iloc[seen], y.iloc[seen], X.iloc[rest], y.iloc[rest]) for seen, rest in folds]
+
+
+def _read(path: Path, dtype: type | None = None) -> tuple[pd.DataFrame, pd.Series]:
+    table = pd.read_csv(path, na_values=["?", "NA"], keep_default_na=False, dtype=dtype)
+    return table.iloc[:, :-1], table.iloc[:, -1]
+
+
+def _generated(name: str, seed: int) -> Split:
+    table, train, test = make("light-sensors").table, 2 * seed, 2 * seed + 1
+    if name == "noisy-light-sensors":
+        return Split(
+            *table(5000, train, flipped=0.1, irrelevant=20), *table(TEST_ROWS, test, irrelevant=20)
+        )
+    split = Split(*table(2000, train), *table(TEST_ROWS, test))
+    if name == "pure-noise":
+        toss = np.random.default_rng([seed, 1]).integers
+        return split._replace(
+            y=pd.Series(toss(2, size=len(split.y))), y_test=pd.Series(toss(2, size=TEST_ROWS))
+        )
+    return split

@@ -1,0 +1,152 @@
+"""Other learners of tables, each at its defaults or better.
+
+Each takes rows, labels numbered from 0 and a seed. Sizes are counted as sxcs counts its own: a
+test is three nodes (comparison, column, constant), and a weight four (sum, product, both factors).
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+TEST_NODES, WEIGHT_NODES = 3, 4
+
+
+class Model(NamedTuple):
+    predict: Callable[[Any], Any]
+    rules: int
+    nodes: int
+
+
+Learner = Callable[[Any, Any, int], Model]
+
+
+def on_numbers(*steps: Callable[[], Any]) -> Callable[[Learner], Learner]:
+    """Give a learner text columns one-hot, and then whatever `steps` make of all the columns."""
+
+    def decorate(learn: Learner) -> Learner:
+        def encoded(X: Any, y: Any, seed: int) -> Model:
+            one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+            text = make_column_selector(dtype_exclude="number")
+            columns = make_column_transformer((one_hot, text), remainder="passthrough")
+            encoder = make_pipeline(columns, *(step() for step in steps))
+            model = learn(encoder.fit_transform(X), y, seed)
+            return model._replace(predict=lambda rows: model.predict(encoder.transform(rows)))
+
+        return encoded
+
+    return decorate
+
+
+def tuned(model: Any, name: str, values: list[int], X: Any, y: Any, seed: int) -> Any:
+    folds = StratifiedKFold(3, shuffle=True, random_state=seed)
+    return GridSearchCV(model, {name: values}, cv=folds).fit(X, y).best_estimator_
+
+
+@on_numbers()
+def cart(X: Any, y: Any, seed: int) -> Model:
+    sizes = [2**power for power in range(1, 8)]
+    tree = tuned(DecisionTreeClassifier(random_state=seed), "max_leaf_nodes", sizes, X, y, seed)
+    leaves = tree.get_n_leaves()
+    return Model(tree.predict, leaves, TEST_NODES * (leaves - 1))
+
+
+@on_numbers(SimpleImputer)
+def figs(X: Any, y: Any, seed: int) -> Model:
+    from imodels import FIGSClassifier
+
+    model = tuned(FIGSClassifier(random_state=seed), "max_rules", [6, 12, 24], X, y, seed)
+    return Model(model.predict, model.complexity_, TEST_NODES * model.complexity_)
+
+
+def ripper(X: Any, y: Any, seed: int) -> Model:
+    """One class against the rest: of those that claim a row, the most precise wins.
+
+    Of two classes, it describes only the one that it fits better.
+    """
+    from wittgenstein import RIPPER
+
+    def filled(rows: Any) -> Any:
+        return rows.fillna(X.median(numeric_only=True)).fillna("?").reset_index(drop=True)
+
+    models, claims = {}, {}
+    for label in range(y.max() + 1):
+        models[label] = RIPPER(random_state=seed)
+        models[label].fit(filled(X), y == label, pos_class=True)
+        claims[label] = np.array(models[label].predict(filled(X)), bool)
+    if len(models) == 2:
+        order = [max(models, key=lambda k: np.mean(claims[k] == (y == k)))]
+    else:
+        order = sorted(models, key=lambda k: np.mean(y[claims[k]] != k) if claims[k].any() else 1)
+    unclaimed = ~np.any([claims[label] for label in order], axis=0)
+    default = np.bincount(y[unclaimed], minlength=1).argmax()
+
+    def predict(rows: Any) -> Any:
+        claimed = [np.array(models[label].predict(filled(rows)), bool) for label in order]
+        return np.select(claimed, order, default)
+
+    rules = [rule for label in order for rule in models[label].ruleset_.rules]
+    return Model(predict, len(rules), sum((TEST_NODES + 1) * len(r.conds) - 1 for r in rules))
+
+
+@on_numbers(SimpleImputer, StandardScaler)
+def logistic(X: Any, y: Any, seed: int) -> Model:
+    model = LogisticRegression(max_iter=1000).fit(X, y)
+    return Model(model.predict, len(model.coef_), WEIGHT_NODES * model.coef_.size)
+
+
+@on_numbers()
+def boosting(X: Any, y: Any, seed: int) -> Model:
+    model = HistGradientBoostingClassifier(random_state=seed).fit(X, y)
+    leaves = [tree.get_n_leaf_nodes() for trees in model._predictors for tree in trees]
+    return Model(model.predict, sum(leaves), TEST_NODES * (sum(leaves) - len(leaves)))
+
+
+@on_numbers(SimpleImputer, MinMaxScaler)
+def xcsf(X: Any, y: Any, seed: int) -> Model:
+    """Its defaults: rectangles with linear predictions, 100,000 trials."""
+    from xcsf import XCS
+
+    classes = int(y.max()) + 1
+    model = XCS(x_dim=X.shape[1], y_dim=classes, n_actions=1, omp_num_threads=1, random_state=seed)
+    model.fit(np.ascontiguousarray(X), np.eye(classes)[y], verbose=False)
+    rules = model.pset_size()
+    return Model(
+        lambda rows: model.predict(np.ascontiguousarray(rows)).argmax(axis=1),
+        rules,
+        rules * X.shape[1] * (2 * (TEST_NODES + 1) + classes * WEIGHT_NODES),
+    )
+
+
+@on_numbers()
+def exstracs(X: Any, y: Any, seed: int) -> Model:
+    from skExSTraCS import ExSTraCS
+
+    model = ExSTraCS(random_state=seed).fit(X, y)
+    rules = model.population.popSet
+    # A number's test is an interval, so two comparisons.
+    tests = sum(1 + isinstance(test, list) for rule in rules for test in rule.condition)
+    return Model(model.predict, len(rules), (TEST_NODES + 1) * tests - len(rules))
+
+
+@on_numbers(SimpleImputer)
+def gplearn(X: Any, y: Any, seed: int) -> Model:
+    """One class against the rest, where there are more than two."""
+    from gplearn.genetic import SymbolicClassifier
+    from sklearn.multiclass import OneVsRestClassifier
+
+    model = OneVsRestClassifier(SymbolicClassifier(random_state=seed)).fit(X, y)
+    sizes = [part._program.length_ for part in model.estimators_]
+    return Model(model.predict, len(sizes), sum(sizes))
+
+
+USUAL = {"cart": cart, "ripper": ripper, "figs": figs, "logistic": logistic, "boosting": boosting}
+SLOW = {"xcsf": xcsf, "exstracs": exstracs, "gplearn": gplearn}

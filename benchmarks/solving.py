@@ -1,0 +1,118 @@
+"""Solving a problem from rewards alone, with sxcs or with xcsf, by one loop and one judge."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+from common import Row, combined, progress
+
+import sxcs
+from sxcs.problems import Problem, SingleStepProblem, make
+from sxcs.problems.problem import REWARD
+from sxcs.training import episodes
+from sxcs.training.agent import suggestions
+from sxcs.training.episodes import Outcome
+from sxcs.training.progress import Watch
+from sxcs.training.scoring import Score, scorer
+
+FIRST_INPUTS = 200
+
+
+class Xcsf:
+    """xcsf with ternary conditions and the published parameters, as a learner and a policy."""
+
+    def __init__(self, problem: Problem, seed: int) -> None:
+        from xcsf import XCS
+
+        settings = suggestions(problem, "classic")
+        self.actions, self.within_trial = len(problem.actions), False
+        self.xcs = XCS(
+            x_dim=len(problem.variables),
+            y_dim=1,
+            n_actions=self.actions,
+            omp_num_threads=1,
+            random_state=seed,
+            pop_init=False,
+            pop_size=settings["population_size"],
+            gamma=settings.get("discount", 0.71),
+            p_explore=1.0,
+            e0=settings.get("error_threshold", 10) / REWARD,
+            beta=0.2,
+            theta_sub=20,
+            ea={"theta_ea": 25, "err_reduc": 1, "fit_reduc": 0.1, "subsumption": True},
+            action={"type": "integer"},
+            condition={
+                "type": "ternary",
+                "args": {"bits": 1, "p_dontcare": settings["generality"]},
+            },
+            prediction={"type": "constant"},
+        )
+
+    def act(self, observation: Any, explore: bool = True) -> int:
+        if not self.within_trial:
+            self.xcs.init_trial()
+        self.within_trial, self.observation = True, observation  # xcsf keeps only a pointer.
+        self.xcs.init_step()
+        return self.xcs.decision(observation, explore)
+
+    def learn(self, reward: float, terminated: bool = True) -> None:
+        self.xcs.update(reward / REWARD, terminated)
+        self.xcs.end_step()
+        if terminated:
+            self.truncate(None)
+
+    def truncate(self, observation: Any) -> None:
+        self.xcs.end_trial()
+        self.within_trial = False
+
+    def choose_all(self, observations: Any) -> Any:
+        # Giving `cover` stops xcsf from making rules for inputs that it is only scored on.
+        rows = np.ascontiguousarray(observations)
+        return self.xcs.predict(rows, cover=np.zeros(self.actions)).argmax(axis=1)
+
+
+def with_xcsf(name: str, seed: int, trials: int | None = None) -> Outcome:
+    problem = make(name)
+    single_step = isinstance(problem, SingleStepProblem)
+    problem = problem if single_step else make(name, coding="bits")
+    agent, score = Xcsf(problem, seed), scorer(problem, seed + 1)
+    problem.reset(seed=seed)
+
+    def assess(rough: bool) -> Score:
+        if rough and single_step:  # xcsf predicts slowly, and one mistake settles it.
+            inputs = problem.test_inputs(np.random.default_rng(seed + 1))[:FIRST_INPUTS]
+            right = agent.choose_all(inputs) == problem.payoffs(inputs).argmax(axis=1)
+            if not right.all():
+                return Score(right.mean(), "accuracy", 1.0, False)
+        return score(agent, rough)
+
+    return episodes.train(
+        problem,
+        partial(episodes.trial, agent, problem),
+        assess,
+        lambda: (agent.xcs.error(), agent.xcs.pset_size()),
+        Watch(trials or suggestions(problem, "classic")["trials"]),
+    )
+
+
+def with_sxcs(name: str, seed: int, trials: int | None = None, **options: Any) -> Outcome:
+    agent = sxcs.XCS.for_problem(name, random_state=seed, **options)
+    return agent.train(name, trials, seed=seed)
+
+
+def solve(learner: Any, name: str, seeds: int, trials: int | None = None, **options: Any) -> Row:
+    """Medians, in which a run that is not solved counts as infinitely long."""
+    outcomes = [learner(name, seed, trials, **options) for seed in range(seeds)]
+    rows = [
+        {
+            "trials": outcome.trials if outcome.solved else math.inf,
+            "seconds": outcome.cpu_seconds if outcome.solved else math.inf,
+            "score": outcome.score,
+            "macroclassifiers": outcome.macroclassifiers,
+        }
+        for outcome in outcomes
+    ]
+    row = {"solved": f"{sum(o.solved for o in outcomes)} of {seeds}", **combined(rows)}
+    progress(name, learner.__name__, str(options), row)
+    return row
