@@ -11,7 +11,7 @@ from ..primitives.inputs import Inputs
 from ..primitives.tree import clauses_of
 from ..primitives.types import Array
 from ..rules.compaction.pieces import PieceSearch
-from ..rules.compaction.pieces_formulas import as_rule_set
+from ..rules.compaction.pieces_formulas import as_rule_set, is_guard
 from ..rules.compaction.pieces_planes import planar_lists
 from ..rules.compaction.pieces_table import Pieces, Scored, Table, cheapest
 from ..rules.rule import Rule
@@ -109,9 +109,7 @@ def _replay(controller: Controller, trials: int, worst: list[int], watch: Watch)
 
 def _enter(controller: Controller, rules: Sequence[Rule]) -> Pieces:
     """Put some rules' conditions into the population. Their formulas are fitted afresh."""
-    table = controller.memory.inputs()
-    # A rule that takes no row, as the guard against gaps does, has nothing to be fitted to.
-    conditions = [clauses_of(rule.condition) for rule in rules if table.holds(rule.condition).any()]
+    conditions = [clauses_of(rule.condition) for rule in rules if not is_guard(rule.condition)]
     pieces = tuple(localised(condition, controller) for condition in conditions)
     for condition in pieces:
         controller.discovery.adopt(condition, 0, controller.time)

@@ -8,7 +8,7 @@ from ...conditions.base import Condition
 from ...conditions.literals import as_cut, cut, opposite
 from ...primitives.tree import Tree
 from ...primitives.types import Array
-from .pieces_kernels import moments_of, scan_axes
+from .pieces_kernels import Tariff, moments_of, scan_axes
 from .pieces_table import Pieces, Scored, Table, cheapest
 
 CONDITIONS = 40  # The search tries so many of the conditions that it is offered,
@@ -45,11 +45,10 @@ class Axes:
         self.values = np.array(values).reshape(-1, table.inputs.rows)
         self.orders, self.bits = np.argsort(self.values, kind="stable"), np.array(bits)
 
-    def best(self, owners: Array, pieces: int, open_rows: Array, price: float) -> Tree | None:
+    def best(self, owners: Array, pieces: int, open_rows: Array, tariff: Tariff) -> Tree | None:
         """The clause that best takes some of the open rows from their owners for a new piece."""
         table, rows = self.table, len(owners)
         scene = table.design, owners, moments_of(table.design, owners, pieces), open_rows
-        tariff = table.tariff._replace(price=price)
         windows = np.tile([0, 0, rows, 0], (len(self.parts), 1))
         windows[:, 0] = np.arange(len(windows))
         found = scan_axes(*scene, self.values, self.orders, windows, tariff)
@@ -108,7 +107,7 @@ class PieceSearch:
     def prune(self, best: Scored) -> Scored:
         """Drop each piece that is not missed once the others have been re-cut."""
         for position in reversed(range(len(best.pieces))):
-            shorter = self.start(_without(best.pieces, position))._replace(price=best.price)
+            shorter = self.start(_without(best.pieces, position))._replace(tariff=best.tariff)
             for at in range(len(shorter.pieces)):
                 shorter = self.polish(shorter, at)
             best = cheapest([shorter, best])
@@ -122,7 +121,7 @@ class PieceSearch:
             options = (
                 [self.table.scored(_with(rest, position, others))] if clause and others else []
             )
-            best = cheapest([*options, best, *self._extended(rest, position, others, best.price)])
+            best = cheapest([*options, best, *self._extended(rest, position, others, best.tariff)])
         return best
 
     def _longer(self, best: Scored) -> Scored | None:
@@ -132,7 +131,7 @@ class PieceSearch:
         options = [
             (option, at)
             for at, others in starts
-            for option in self._extended(pieces, at, others, best.price)
+            for option in self._extended(pieces, at, others, best.tariff)
         ]
         offered = [
             (self.table.scored(_with(pieces, at, condition)), at)
@@ -148,13 +147,13 @@ class PieceSearch:
         return cheapest(finalists) if finalists else None
 
     def _extended(
-        self, rest: Pieces, position: int, others: Condition, price: float
+        self, rest: Pieces, position: int, others: Condition, tariff: Tariff
     ) -> list[Scored]:
         """The list with a new piece, made of some clauses and the best one more; if there is any."""
         table, language = self.table, self.table.language
         owners = table.owners(rest)
         open_rows = (owners >= position) & table.matched(others)
-        clause = self.axes.best(owners, len(rest) + 1, open_rows, price)
+        clause = self.axes.best(owners, len(rest) + 1, open_rows, tariff)
         if not clause or not language.admits(clause):
             return []
         return [table.scored(_with(rest, position, language.trim([*others, clause])))]

@@ -14,7 +14,7 @@ from ...primitives.tree import Tree
 from ...primitives.types import Array
 from ..rule import Rule
 from ..ruleset import RuleSet
-from .pieces_kernels import MAX_TERMS, describe, moments_of, select
+from .pieces_kernels import MAX_TERMS, Tariff, describe, moments_of, select
 from .pieces_table import Pieces, Table
 from .tidy import tidy
 
@@ -27,8 +27,8 @@ def as_rule_set(table: Table, pieces: Pieces, target: str, max_rules: int) -> Ru
     """A column with gaps in the table is read through `fill`. Gaps in the others are caught by one
     first rule, which keeps the formulas plain; without room for that, they are all filled."""
     owners = table.owners(pieces)
-    _, price = describe(table.moments(pieces), table.tariff._replace(floor=FLOOR))
-    fits = [_fitted(table, owners == at, price) for at in range(len(pieces) + 1)]
+    _, tariff = describe(table.moments(pieces), table.tariff._replace(floor=FLOOR))
+    fits = [_fitted(table, owners == at, tariff) for at in range(len(pieces) + 1)]
     used = np.any([slopes for _, slopes in fits], axis=0)
     plain = used & ~np.isnan(table.values).any(axis=1) & (0 < len(pieces) < max_rules)
     *formulas, default = [_formula(table, *fit, plain) for fit in fits]
@@ -36,11 +36,17 @@ def as_rule_set(table: Table, pieces: Pieces, target: str, max_rules: int) -> Ru
     rules = list(map(Rule, conditions, formulas))
     if plain.any():
         gaps = [Tree(is_missing, v) for v, bare in zip(table.terms, plain, strict=True) if bare]
-        price = table.scored(()).price
-        rough = _fitted(table, owners >= 0, price, GUARD_TERMS)
+        rough = _fitted(table, owners >= 0, table.scored(()).tariff, GUARD_TERMS)
         guard = reduce(lambda a, b: Tree(or_, a, b), gaps)
         rules.insert(0, Rule(guard, _formula(table, *rough, np.zeros_like(plain))))
     return RuleSet(tuple(rules), default, table.language.variables, target)
+
+
+def is_guard(condition: Tree) -> bool:
+    """Whether a condition only asks if any of some columns is missing."""
+    if condition.root is or_:
+        return all(map(is_guard, condition.operands))
+    return condition.root is is_missing
 
 
 def _formula(table: Table, intercept: float, slopes: Array, plain: Array) -> Tree:
@@ -51,16 +57,18 @@ def _formula(table: Table, intercept: float, slopes: Array, plain: Array) -> Tre
     return linear_tree(intercept, zip(slopes.tolist(), terms, strict=True))
 
 
-def _fitted(table: Table, rows: Array, price: float, most: int = MAX_TERMS) -> tuple[float, Array]:
+def _fitted(
+    table: Table, rows: Array, tariff: Tariff, most: int = MAX_TERMS
+) -> tuple[float, Array]:
     """An intercept and slopes, each as short as it can be once those after it have adjusted."""
     design, slopes = table.design[rows], np.zeros(len(table.terms))
     if (table.targets[rows] == table.targets[rows][0]).all():
         return float(table.targets[rows][0]), slopes
-    free = _chosen(design, price, most)
-    left, slack = design[:, -1].copy(), ROUNDING * min(price, _variation(design[:, -1]))
+    free = _chosen(design, tariff, most)
+    left, slack = design[:, -1].copy(), ROUNDING * min(tariff.price, _variation(design[:, -1]))
     while free:
         x = design[:, free] - design[:, free].mean(axis=0)
-        inverse = np.linalg.pinv(x.T @ x, rcond=1e-14)
+        inverse = np.linalg.pinv(x.T @ x + tariff.ridge * np.eye(len(free)), rcond=1e-14)
         weight, leeway = (inverse @ (x.T @ left))[0], math.sqrt(slack * inverse[0, 0])
         column = free.pop(0)
         unit = table.unit / table.scale[column - 1]
@@ -70,16 +78,16 @@ def _fitted(table: Table, rows: Array, price: float, most: int = MAX_TERMS) -> t
     return _short(intercept, table.unit * math.sqrt(slack / len(left))), slopes
 
 
-def _chosen(design: Array, price: float, most: int) -> list[int]:
+def _chosen(design: Array, tariff: Tariff, most: int) -> list[int]:
     """The columns that forward selection takes, less those that later ones made needless."""
     work, chosen = np.empty((MAX_TERMS + 3, design.shape[1])), np.empty(MAX_TERMS, np.int64)
     (moments,) = moments_of(design, np.zeros(len(design), np.int64), 1)
-    free: list[int] = chosen[: min(select(moments, price, work, chosen)[1], most)].tolist()
+    free: list[int] = chosen[: min(select(moments, tariff, work, chosen)[1], most)].tolist()
     while free:
         x = design[:, free] - design[:, free].mean(axis=0)
-        inverse = np.linalg.pinv(x.T @ x, rcond=1e-14)
+        inverse = np.linalg.pinv(x.T @ x + tariff.ridge * np.eye(len(free)), rcond=1e-14)
         worth = (inverse @ (x.T @ design[:, -1])) ** 2 / np.diag(inverse)
-        if worth.min() >= price:
+        if worth.min() >= tariff.price:
             break
         del free[int(worth.argmin())]
     return free

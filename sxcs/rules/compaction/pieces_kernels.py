@@ -13,6 +13,7 @@ from ...engine.jit import kernel
 from ...primitives.types import Array
 
 MAX_TERMS = 12
+SHRINKAGE = 10.0  # The precision of a prior on standardised slopes: a typical one is 0.3.
 COARSE_CUTS = 16  # Tried along each axis; the best few axes are then cut at every nearby value.
 
 
@@ -25,6 +26,7 @@ class Tariff(NamedTuple):
     term_bits: float
     least_rows: int
     price: float = 0.0  # The squared error that a term must remove.
+    ridge: float = 0.0  # Holds slopes back in proportion to the noise.
 
 
 @kernel
@@ -44,7 +46,7 @@ def _add(moments: Array, z: Array, sign: float) -> None:
 
 
 @kernel
-def select(moments: Array, price: float, work: Array, chosen: Array) -> tuple[float, int]:
+def select(moments: Array, tariff: Tariff, work: Array, chosen: Array) -> tuple[float, int]:
     """Forward selection of the terms that pay. Gives the squared error and how many they are."""
     rows, y = moments[0, 0], len(moments) - 1
     if rows < 0.5:
@@ -57,12 +59,14 @@ def select(moments: Array, price: float, work: Array, chosen: Array) -> tuple[fl
     for j in range(y + 1):
         spread[j] = moments[j, j] - work[0, j] * work[0, j]
         shared[j] = moments[j, y] - work[0, j] * work[0, y]
+    for j in range(1, y):
+        spread[j] += tariff.ridge
     best_error, best_size = max(spread[y], 0.0), 0
     for size in range(1, min(MAX_TERMS, int(rows + 0.5) // 3) + 1):
         pick, gain = 0, 0.0
         for j in range(1, y):
-            # Of collinear columns the first is taken, whatever rounding says.
-            if spread[j] > 1e-9 * (moments[j, j] + 1e-3) and (
+            # Of collinear columns only the first is taken, whatever rounding and the ridge say.
+            if spread[j] > 2 * tariff.ridge + 1e-9 * (moments[j, j] + 1e-3) and (
                 shared[j] * shared[j] > gain * spread[j] * (1 + 1e-9)
             ):
                 pick, gain = j, shared[j] * shared[j] / spread[j]
@@ -77,8 +81,10 @@ def select(moments: Array, price: float, work: Array, chosen: Array) -> tuple[fl
         for j in range(1, y + 1):
             spread[j] -= work[size, j] * work[size, j]
             shared[j] -= work[size, j] * work[size, y]
-        if max(spread[y], 0.0) + price * (size - best_size) < best_error:
-            best_error, best_size = max(spread[y], 0.0), size
+        spread[pick] = 0.0
+        error = max(spread[y], 0.0)
+        if error + tariff.price * (size - best_size) < best_error:
+            best_error, best_size = error, size
     return best_error, best_size
 
 
@@ -90,19 +96,20 @@ def _bits(tariff: Tariff, error: float, terms: float) -> float:
 
 
 @kernel
-def describe(moments: Array, tariff: Tariff) -> tuple[float, float]:
-    """The bits of the pieces' formulas and errors, and the price of a term at that error."""
+def describe(moments: Array, tariff: Tariff) -> tuple[float, Tariff]:
+    """The bits of the pieces' formulas and errors, and the tariff that suits those errors."""
     work, chosen = np.empty((MAX_TERMS + 3, moments.shape[1])), np.empty(MAX_TERMS, np.int64)
-    price = bits = 0.0
-    for _ in range(2):
+    bits = 0.0
+    for _ in range(2):  # First with free terms, to see how much noise there is.
         error, terms = 0.0, 0
         for piece in range(len(moments)):
-            own, size = select(moments[piece], price, work, chosen)
+            own, size = select(moments[piece], tariff, work, chosen)
             error, terms = error + own, terms + size
         bits = _bits(tariff, error, terms)
         share = 2 ** (tariff.term_bits / tariff.evidence) - 1
         price = (error + tariff.floor * tariff.rows) * share
-    return bits, price
+        tariff = Tariff(*tariff[:5], price, SHRINKAGE * error / tariff.rows)
+    return bits, tariff
 
 
 @kernel
@@ -132,11 +139,11 @@ def _scan(
         if taken < due or values[row] == values[rows[taken]]:
             continue
         due = taken + stride
-        error, size = select(own, tariff.price, work, chosen)
+        error, size = select(own, tariff, work, chosen)
         terms = float(size)
         for piece in range(len(left)):
             if changed[piece]:
-                fit = select(left[piece], tariff.price, work, chosen)
+                fit = select(left[piece], tariff, work, chosen)
                 fits[piece, 0], fits[piece, 1] = fit[0], fit[1]
                 changed[piece] = False
             error, terms = error + fits[piece, 0], terms + fits[piece, 1]
@@ -165,7 +172,7 @@ def scan_axes(
     work, chosen = np.empty((MAX_TERMS + 3, design.shape[1])), np.empty(MAX_TERMS, np.int64)
     fits = np.empty((len(moments), 2))
     for piece in range(len(moments)):
-        fit = select(moments[piece], tariff.price, work, chosen)
+        fit = select(moments[piece], tariff, work, chosen)
         fits[piece, 0], fits[piece, 1] = fit[0], fit[1]
     found, rows = np.zeros((len(windows), 5)), np.empty(len(design), np.int64)
     for at in range(len(windows)):

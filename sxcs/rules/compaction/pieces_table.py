@@ -16,11 +16,9 @@ from ...primitives.tree import Tree
 from ...primitives.types import Array
 from .pieces_kernels import Tariff, describe, moments_of
 
-import os
-
-RULE_BITS = float(os.environ.get("R_RB", 8))  # A rule's own cost and its intercept's.
-TERM_BITS = float(os.environ.get("R_TB", 2))  # A term's weight, besides naming its column.
-CW = float(os.environ.get("R_CW", 1))
+RULE_BITS = 8.0  # A rule's own cost and its intercept's.
+TERM_BITS = 1.0  # A term's cost, besides naming its column; the ridge charges for its weight.
+LEAST_ROWS = 8  # In a piece, unless the table is tiny.
 FLOOR = 1e-5  # No piece is added to remove a mean squared error as small as this.
 MOST_EVIDENCE = 1500  # More rows than this buy no more detail, so large tables stay readable.
 
@@ -30,7 +28,7 @@ Pieces = tuple[Condition, ...]  # In order. The rows that none takes are the def
 class Scored(NamedTuple):
     cost: float
     pieces: Pieces
-    price: float  # The squared error that one term of a formula must remove.
+    tariff: Tariff
 
 
 class Table:
@@ -55,10 +53,10 @@ class Table:
             evidence=min(inputs.rows, MOST_EVIDENCE) / 2,
             floor=FLOOR,
             term_bits=TERM_BITS + math.log2(max(len(numeric), 2)),
-            least_rows=min(max(inputs.rows // 10, 3), 8),
+            least_rows=min(max(inputs.rows // 10, 3), LEAST_ROWS),
         )
         self.holds = lru_cache(2048)(inputs.holds)
-        self.clause_bits = lru_cache(2048)(lambda c: CW * language.bits(c))
+        self.clause_bits = lru_cache(2048)(language.bits)
 
     def matched(self, condition: Sequence[Tree]) -> Array:
         matched = np.ones(self.inputs.rows, bool)
@@ -79,10 +77,10 @@ class Table:
     def scored(self, pieces: Pieces) -> Scored:
         """The bits of the conditions, the formulas and the errors that they leave."""
         moments = self.moments(pieces)
-        bits, price = describe(moments, self.tariff)
+        bits, tariff = describe(moments, self.tariff)
         bits += sum(RULE_BITS + sum(map(self.clause_bits, condition)) for condition in pieces)
         too_few = pieces and moments[:, 0, 0].min() < self.tariff.least_rows
-        return Scored(math.inf if too_few else bits, pieces, price)
+        return Scored(math.inf if too_few else bits, pieces, tariff)
 
 
 def cheapest(options: Sequence[Scored]) -> Scored:
