@@ -98,6 +98,7 @@ class Controller:
         action = self._choose(predictions, explore)
         self.previous = self._commit(slot, match_set, action, predictions[action], explore)
         if previous:
+            self.judge.sequential = True
             followed = action if self.parameters.target == "sarsa" else self._best(predictions)
             if self.review:
                 self._note(self.review, previous, slot, predictions[followed])
@@ -115,7 +116,7 @@ class Controller:
         trial.reward = float(reward)
         if terminated:
             self.previous = None
-            if self.review and self.review.started:
+            if self.review and self.judge.sequential:
                 self._note(self.review, trial, None, 0.0)
             else:
                 self._reinforce(trial, None)

@@ -17,6 +17,7 @@ class Judge:
         self.parameters = parameters
         self.memory = memory
         self.trials = self.firsts = 0
+        self.sequential = False  # Whether any episode has gone past its first step.
         self.system_error = 0.0  # Running means over the last few hundred trials,
         self.surprise = 0.5
         self.recent_surprise = 0.5  # and over the last few dozen.

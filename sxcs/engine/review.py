@@ -36,13 +36,11 @@ class Review:
         self.parameters, self.memory = discovery.parameters, discovery.memory
         self.population, self.judge = discovery.population, discovery.fitness.judge
         self.transitions = Transitions(self.memory)
-        self.started = False  # Whether any episode has gone past its first step.
         self.waiting = 0  # Steps since the last review.
         self.blur = 0.0  # The usual error on inputs seen once, times their share of the steps.
 
     def note(self, trial: Trial, successor: int | None) -> bool:
         """Remember a step, and say whether a review is due."""
-        self.started = True
         self.waiting += 1
         self.transitions.add(
             trial.slot, trial.action, trial.reward, END if successor is None else successor
@@ -70,16 +68,27 @@ class Review:
             quota = min(len(pairs), int(OFFSPRING * evidence / MAX_WEIGHT) + K("MINQ", 10))
             for action, slot in self.discovery.rng.sample(pairs, quota):
                 self._mend(match, slot, action, time)
+            if K("MIRROR", 0):
+                self._mirror(time)
+
+    def _mirror(self, time: int) -> None:
+        population = self.population
+        for rule in population.living().tolist():
+            for action in range(len(self.memory.payoffs)):
+                if population.twin(list(population.numbers(rule)), action) is None:
+                    self.discovery.adopt(population.conditions[rule], action, time)
 
     def snapshot(self) -> Any:
         steps = self.transitions.snapshot()
         return (
-            {"steps": steps, "waiting": self.waiting, "blur": self.blur} if self.started else None
+            {"steps": steps, "waiting": self.waiting, "blur": self.blur}
+            if self.judge.sequential
+            else None
         )
 
     def restore(self, state: Any) -> None:
         self.transitions.restore(state["steps"])
-        self.started, self.waiting, self.blur = True, int(state["waiting"]), float(state["blur"])
+        self.waiting, self.blur = int(state["waiting"]), float(state["blur"])
 
     def _tolerance(self, payoffs: Any) -> Any:
         """Epsilon_0, or less where one more step of discount would change a payoff by less."""
@@ -116,6 +125,9 @@ class Review:
             values = np.nan_to_num(
                 best + wandering * (np.nan_to_num(predictions).mean(axis=0) - best)
             )
+            if K("LAM", 0.0):
+                keep = predictions >= best if K("CUT", 0) else 1
+                values += K("LAM", 0.0) * np.nansum((payoffs - predictions) * keep, axis=0)
             values[familiar] = np.nan_to_num(np.fmax.reduce(payoffs[:, familiar]))
             review_kernels.back_up(
                 steps,
@@ -130,6 +142,17 @@ class Review:
             if GAP:
                 payoffs[:, novel] -= GAP * np.nan_to_num(best - predictions)[:, novel]
             review_kernels.average(*cover, payoffs)
+            if K("BASE", 0) and novel.any():
+                base = np.nan_to_num(best) * novel
+                tried = (memory.visits > 0) & novel
+                G = lambda f: review_kernels.gather(
+                    *cover, np.broadcast_to(f, payoffs.shape).astype(float)
+                )[0]
+                if _ == 0:
+                    n_all, n_tried = G(novel), G(tried)
+                rules["prediction"][living] += (
+                    G(base) * n_tried / np.maximum(n_all, 1) - G(base * tried)
+                ) / np.maximum(rules["experience"][living], 1)
         memory.lowest, memory.highest = float(np.nanmin(payoffs)), float(np.nanmax(payoffs))
         review_kernels.measure(*cover, payoffs, self._tolerance(rules["prediction"][living]))
         self.discovery.fitness.rate(living)
@@ -140,6 +163,16 @@ class Review:
             rules["accuracy"][living] = (
                 (rules["error"][living] / scale * n + K("ERR", 0.0)) / (n + 1) + K("E0", 0.3)
             ) ** -settings.accuracy_power
+        if K("MIRROR", 0):
+            groups = {}
+            group = np.array(
+                [groups.setdefault(population.numbers(r), len(groups)) for r in living.tolist()]
+            )
+            rules["accuracy"][living] = np.exp(
+                np.bincount(group, np.log(rules["accuracy"][living])) / np.bincount(group)
+            )[group]
+            population.size -= int((rules["numerosity"][living] - 1).sum())
+            rules["numerosity"][living] = 1
         # Fitness is a rule's mean share of the accuracy in its niches.
         merit = rules["accuracy"][living] * rules["numerosity"][living]
         tried, experience = memory.visits > 0, rules["experience"][living]
@@ -147,6 +180,11 @@ class Review:
         sizes = review_kernels.gather(*cover, tried * spread(rules["numerosity"][living]))[0]
         rules["niche_size"][living] = np.maximum(sizes / np.maximum(experience, 1), 1)
         rules["fitness"][living] = total / np.maximum(experience, 1) + 1e-9
+        if K("MIRROR", 0):
+            rules["fitness"][living] = (
+                np.bincount(group, total) / np.maximum(np.bincount(group, experience), 1)
+            )[group] * (experience > 0) + 1e-9
+            greatest = np.bincount(group, greatest)[group]
         for rule in living[(greatest < NEGLIGIBLE) & (experience > 0)].tolist():
             population.change(rule, -int(rules["numerosity"][rule]))
             rules["fitness"][rule] = 0

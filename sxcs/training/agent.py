@@ -17,6 +17,8 @@ from ..rules.compaction.policy import compact_policy
 from ..rules.rule import Label
 from ..rules.ruleset import RuleSet
 from . import episodes
+from .analysis import Analysis, analyse
+from .distil import distil
 from .environments import as_problem
 from .episodes import Outcome
 from .policies import Greedy
@@ -34,6 +36,8 @@ class XCS(Controller):
 
     `actions` is their number or their names. `parameters` override those of the preset.
     """
+
+    _trained_on: Problem | None = None
 
     def __init__(
         self,
@@ -59,6 +63,9 @@ class XCS(Controller):
             mutation,
             importance,
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_trained_on": None}  # An environment need not pickle.
 
     @classmethod
     def for_problem(cls, env: Any, **options: Any) -> "XCS":
@@ -89,17 +96,15 @@ class XCS(Controller):
         the progress at each check, and stops the run by returning true, as does Ctrl-C.
         """
         problem = self._fitting(env)
-        if trials is None:
-            trials = suggestions(problem, "default" if self.parameters.rehearsal else "classic")[
-                "trials"
-            ]
+        preset = "default" if self.parameters.rehearsal else "classic"
+        trials = suggestions(problem, preset)["trials"] if trials is None else trials
         check("trials", trials, kind=Integral)
         check("time_limit", time_limit, None)
         check("seed", seed, None, kind=Integral)
         seed = self.rng.getrandbits(32) if seed is None else int(seed)
         score = scorer(problem, seed + 1)
         problem.reset(seed=seed)
-        self.previous = None
+        self.previous, self._trained_on = None, problem
         return episodes.train(
             problem,
             partial(episodes.trial, self, problem, self.parameters.teletransport),
@@ -109,9 +114,28 @@ class XCS(Controller):
             until_solved,
         )
 
-    def rules(self, max_rules: int | None = None) -> RuleSet:
-        """The greedy policy as a short list of best actions."""
-        return compact_policy(self, self.actions, max_rules)
+    def condense(self, env: Any, trials: int) -> Outcome:
+        """Train with crossover and mutation off, so that only the fittest rules are left."""
+        self.discovery.condensing = True
+        try:
+            return self.train(env, trials, until_solved=False)
+        finally:
+            self.discovery.condensing = False
+
+    def analyse(self, env: Any) -> Analysis:
+        """The population set against every input of a problem whose inputs can be listed."""
+        return analyse(self, self._fitting(env), self.actions)
+
+    def rules(self, max_rules: int | None = None, *, env: Any = None) -> RuleSet:
+        """The greedy policy as a short list of best actions.
+
+        In a multi-step problem several lists are tried on `env`, by default the last trained on.
+        """
+        check("max_rules", max_rules, None, kind=Integral)
+        problem = self._trained_on if env is None else self._fitting(env)
+        if problem is None or not self.judge.sequential:
+            return compact_policy(self, self.actions, max_rules)
+        return distil(self, self.actions, problem, max_rules)
 
     def classifiers(self) -> Any:
         """The whole population as a DataFrame."""

@@ -7,9 +7,11 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from ..primitives import DEFAULT
 from ..primitives.errors import InputError
+from ..primitives.extra import weigh
 from ..primitives.terminals import Variable
-from ..primitives.types import Array, Boolean, Category
+from ..primitives.types import Array, Boolean, Category, Number
 from ..problems import Problem, make
 from ..problems.checks import MAX_VARIABLES
 from ..problems.problem import Step
@@ -70,7 +72,9 @@ class GymProblem(Problem):
             actions = inner.actions if isinstance(inner, Problem) else names.split() or actions
         if isinstance(inner, Problem) and same_senses:
             variables = inner.variables
-        super().__init__(variables, actions, getattr(inner, "suggested", SETTINGS))
+        numeric = any(variable.ret is Number for variable in variables)
+        settings = SETTINGS | ({"primitives": [*DEFAULT, weigh]} if numeric else {})
+        super().__init__(variables, actions, getattr(inner, "suggested", settings))
         self.step_limit = (env.spec and env.spec.max_episode_steps) or STEP_LIMIT
         self._steps = 0
 

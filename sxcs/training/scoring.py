@@ -11,8 +11,9 @@ from gymnasium import spaces, wrappers
 
 from ..primitives.types import Array
 from ..problems import MultiStepProblem, Problem, SingleStepProblem
-from .environments import GymProblem
-from .policies import Policy
+from ..rules.ruleset import RuleSet
+from .environments import GymProblem, as_problem
+from .policies import Policy, RulePolicy
 
 MARGIN = 0.05  # A multi-step policy this near the optimum solves its problem.
 EPISODES, FIRST_EPISODES = 100, 5
@@ -147,3 +148,9 @@ def _has_table(env: Any) -> bool:
         env = env.env
     listed = hasattr(env, "P") and hasattr(env, "initial_state_distrib")
     return listed and env.observation_space == spaces.Discrete(len(env.P))
+
+
+def evaluate(rules: RuleSet, env: Any, seed: int = 0) -> Score:
+    """The score of rules as the policy of a problem, a Gymnasium environment or a name."""
+    problem = as_problem(env)
+    return scorer(problem, seed)(RulePolicy(rules, problem.variables, problem.actions), False)

@@ -33,6 +33,7 @@ def snapshot(controller: Controller) -> dict[str, Any]:
         "random": controller.rng.getstate()[1],
         "time": controller.time,
         "judge": {name: getattr(controller.judge, name) for name in JUDGE_STATE},
+        "sequential": controller.judge.sequential,
         "objective": controller.judge.objective,
         "credit": controller.credit.snapshot(),
         "review": controller.review and controller.review.snapshot(),
@@ -71,6 +72,7 @@ def restore(data: Any, supplied: Sequence[Primitive | Type], **operators: Any) -
     controller.time = int(data["time"])
     for name in JUDGE_STATE:
         setattr(controller.judge, name, data["judge"][name] + 0)
+    controller.judge.sequential = bool(data.get("sequential"))
     controller.judge.objective = Objective(*map(float, data["objective"]))
     _restore_memory(controller, data["memory"])
 

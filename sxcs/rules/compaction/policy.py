@@ -1,6 +1,6 @@
 """The greedy policy of a population, as a short list of best actions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 
 import numpy as np
@@ -17,14 +17,26 @@ from .search import DecisionList, ListSearch
 from .tidy import tidy
 
 
+SUM_TRIES = 3
+
+
 def compact_policy(
     controller: Controller, actions: Sequence[Label], max_rules: int | None = None
 ) -> RuleSet:
     """Rules that choose a best action on every remembered input. The controller is left as it is."""
     remembered = controller.memory
-    predictions = np.nan_to_num(controller.predictions(remembered.inputs()), nan=-np.inf)
-    best = predictions >= predictions.max(axis=1, keepdims=True) - controller.judge.error_threshold
-    return imitate(controller, remembered.values[:, : remembered.size], best.T, actions, max_rules)
+    if not remembered.size:
+        return RuleSet((), actions[0], remembered.variables, "action")
+    predictions = np.nan_to_num(controller.predictions(remembered.inputs()), nan=-1e300)
+    highest = predictions.max(axis=1, keepdims=True)
+    slack, exact = controller.judge.error_threshold, True
+    if controller.judge.sequential:
+        # Far from a reward, a wasted step costs much less than the error threshold.
+        slack = np.minimum(slack, (1 - controller.parameters.discount) * np.abs(highest) / 8)
+        exact = controller.judge.trials > 2 * remembered.arrivals
+    best = predictions >= highest - slack
+    values = remembered.values[:, : remembered.size]
+    return imitate(controller, values, best.T, actions, max_rules, exact)
 
 
 def imitate(
@@ -34,14 +46,47 @@ def imitate(
     actions: Sequence[Label],
     max_rules: int | None = None,
     exact: bool = True,
+    shakes: int = 0,
 ) -> RuleSet:
     """A list that picks one of the `right` (actions, rows) on `values` (variables, rows)."""
+    search = _search(controller, values, right, max_rules, exact)
+    found = search.run()
+    return as_rule_set(_shaken(search, found, shakes), search, actions, "action")
+
+
+def lists(
+    controller: Controller,
+    values: Array,
+    right: Array,
+    actions: Sequence[Label],
+    lengths: Sequence[int],
+) -> Iterator[RuleSet]:
+    """Rough imitations: some of fitted sums, and one within each of some lengths."""
+    search = _search(controller, values, right, max(lengths), exact=False)
+    for _ in range(SUM_TRIES * search.repair.can_sum):
+        yield as_rule_set(search.grow_sums(), search, actions, "action")
+    for search.max_rules in lengths:
+        yield as_rule_set(search.run(defaults=1), search, actions, "action")
+
+
+def _shaken(search: ListSearch, found: DecisionList, shakes: int) -> DecisionList:
+    """Again and again, knock out a few rules, let the search mend the list, and keep the better."""
+    for _ in range(shakes * (len(found.entries) > 2)):
+        kept = [entry for entry in found.entries if search.rng.random() < 0.7]
+        rival = search.refine(found._replace(entries=tuple(kept)))
+        found = min(rival, found, key=search.cost)
+    return found
+
+
+def _search(
+    controller: Controller, values: Array, right: Array, max_rules: int | None, exact: bool
+) -> ListSearch:
     representation = controller.representation
-    memory = Memory(representation.language, len(actions), max(values.shape[1], 64))
+    memory = Memory(representation.language, len(right), max(values.shape[1], 64))
     memory.vocabulary.update(controller.memory.vocabulary)
     memory.remember_all(values, right.astype(float))
     memory.clauses.encode(representation.stock(memory.inputs()))
-    search = ListSearch(
+    return ListSearch(
         Repair(memory, representation),
         pack(right, memory.clauses.truth.shape[1]),
         candidates(controller),
@@ -49,7 +94,6 @@ def imitate(
         max_rules,
         exact,
     )
-    return as_rule_set(search.run(), search, actions, "action")
 
 
 def candidates(controller: Controller) -> list[tuple[Condition, int]]:
