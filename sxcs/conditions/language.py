@@ -17,7 +17,7 @@ from ..primitives.types import GENERIC, Boolean, Categories, Category, Number, Q
 # Description lengths in bits. A variable costs the logarithm of how many there are.
 OPERATOR_BITS = 2.5
 NUMBER_BITS = float(__import__("os").environ.get("NB", 4))
-WEIGHT_BITS = float(__import__("os").environ.get("WB", 3))
+WEIGHT_BITS = float(__import__("os").environ.get("WB", 2))
 
 
 class Signature(NamedTuple):
@@ -118,8 +118,8 @@ class Language:
             return NUMBER_BITS
         if node is basic.not_:
             return self.bits(tree.operands[0])
-        if node is weigh:
-            return WEIGHT_BITS + self.bits(tree.operands[1])
+        if node in (basic.add, basic.subtract) and (terms := _fitted_terms(tree)):
+            return self._variable_bits + WEIGHT_BITS * terms
         subject = tree.operands[0].root
         if subject.ret is Category and tree.operands[-1].is_constant and node.shipped:
             known = max(len(subject.categories), 2)
@@ -153,6 +153,17 @@ class Language:
             if len(grown) == len(reachable):
                 return signatures
             reachable = grown
+
+
+def _fitted_terms(total: Tree) -> int:
+    """How many terms a sum of variables has, if some carry weights; otherwise zero."""
+    variables = weights = 0
+    for node in total:
+        if not (node.arity == 0 or node is weigh or node is basic.add or node is basic.subtract):
+            return 0
+        variables += isinstance(node, Variable)
+        weights += node is weigh
+    return variables if weights else 0
 
 
 def _specialisations(primitive: Primitive, kinds: Iterable[Type]) -> list[Signature]:

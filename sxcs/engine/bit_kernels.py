@@ -10,6 +10,7 @@ from .jit import kernel, popcount
 
 ONE = np.uint64(1)
 ROUNDS = 4
+BELOW, ABOVE, EQUAL, UNEQUAL = range(4)
 
 
 class Objective(NamedTuple):
@@ -214,47 +215,47 @@ def _drop_useless(
 
 @kernel
 def best_cut(
-    hits: Array, misses: Array, anchors: Array, objective: Objective, bits: Array
-) -> tuple[int, bool, float, float]:
+    hits: Array, misses: Array, anchors: Array, objective: Objective, bits: Array, exact: bool
+) -> tuple[int, int, float, float, float]:
     """The best threshold on any of some expressions, whose sorted values are the rows given.
 
-    The true side must hold the row's anchor, unless that is infinite. Gives the row (-1 if no
-    threshold will do), whether the true side is above, and the values on either side.
+    The true side must hold the row's anchor, unless that is infinite. With `exact`, one value may
+    be singled out instead. Gives the row (-1 if no test will do), the true side, the values
+    below and above the threshold, and the loss.
     """
-    best, best_loss = (-1, False, 0.0, 0.0), math.inf
+    best, best_loss = (-1, BELOW, 0.0, 0.0), math.inf
     for row in range(len(anchors)):
         good, bad, anchor = hits[row], misses[row], anchors[row]
         goods, bads = _present(good), _present(bad)
         free = anchor == math.inf
         i = j = 0
-        while i < goods and j < bads:
-            # Only a change between hits and misses can be a best place to cut.
-            low = min(good[i], bad[j])
-            if good[i] < bad[j]:
-                while i < goods and good[i] < bad[j]:
-                    i += 1
-                low = good[i - 1]
-            elif bad[j] < good[i]:
-                while j < bads and bad[j] < good[i]:
-                    j += 1
-                low = bad[j - 1]
-            else:
-                while i < goods and good[i] == low:
-                    i += 1
-                while j < bads and bad[j] == low:
-                    j += 1
-            high = min(good[i] if i < goods else math.inf, bad[j] if j < bads else math.inf)
-            if high == math.inf:
-                break
-            if free or anchor <= low:
-                below = loss(objective, i, j, bits[row])
-                if below < best_loss:
-                    best, best_loss = (row, False, low, high), below
-            if free or anchor >= high:
-                above = loss(objective, goods - i, bads - j, bits[row])
-                if above < best_loss:
-                    best, best_loss = (row, True, low, high), above
-    return best
+        high = min(good[0], bad[0]) if goods and bads else math.inf
+        while high < math.inf:
+            low, first_i, first_j = high, i, j
+            while i < goods and good[i] == low:
+                i += 1
+            while j < bads and bad[j] == low:
+                j += 1
+            next_good = good[i] if i < goods else math.inf
+            next_bad = bad[j] if j < bads else math.inf
+            high = min(next_good, next_bad)
+            # A best cut has hits just inside it and misses just outside.
+            below = i > first_i and next_bad == high < math.inf and (free or anchor <= low)
+            above = j > first_j and next_good == high < math.inf and (free or anchor >= high)
+            if not (below or above or exact):
+                continue
+            here_i, here_j = i - first_i, j - first_j
+            for side, allowed, hit, missed in (
+                (BELOW, below, i, j),
+                (ABOVE, above, goods - i, bads - j),
+                (EQUAL, exact and (free or anchor == low), here_i, here_j),
+                (UNEQUAL, exact and (free or anchor != low), goods - here_i, bads - here_j),
+            ):
+                if allowed:
+                    side_loss = loss(objective, hit, missed, bits[row] + (side >= EQUAL))
+                    if side_loss < best_loss:
+                        best, best_loss = (row, side, low, high), side_loss
+    return best[0], best[1], best[2], best[3], best_loss
 
 
 @kernel

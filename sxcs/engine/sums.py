@@ -4,7 +4,7 @@ Growing a sum one term at a time stalls where there is noise, or where the terms
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,52 +14,98 @@ from ..primitives.extra import weigh
 from ..primitives.terminals import Constant
 from ..primitives.tree import Tree
 from ..primitives.types import Array, Number, Weight
+from .scene import Scene
 
 MAX_TERMS = 10
-RIDGE = float(os.environ.get("RI", 1.0))
+MAX_FITTED = 40
+RIDGE = float(os.environ.get("RI", 2.0))
+SIGNIFICANCE = float(os.environ.get("SG", 1.0))  # A term stays if its squared z-score is past this.
 
 
-def weight_path(values: Array, hits: int) -> Iterator[Array]:
-    """Weights for ever fewer of some terms, given as rows whose first columns are the hits."""
-    present = ~np.isnan(values)
+def fitted_sum(scene: Scene, terms: Sequence[Tree]) -> Tree | None:
+    """A sum of a few of the terms, with the simplest weights that serve."""
+    hits = len(scene.hits)
+    if min(hits, len(scene.misses)) < 2:
+        return None
+    values = scene.evaluate(list(terms))
     with np.errstate(all="ignore"):
-        means = np.where(present, values, 0).sum(axis=1) / present.sum(axis=1)
-        centred = np.where(present, values - means[:, None], 0)
-        scales = np.sqrt((centred**2).mean(axis=1))
+        chosen = _promising(values[:, :-1], hits)
+        terms, values = [terms[row] for row in chosen], values[chosen]
+        weights = _fit_weights(values[:, :-1], hits)
+        if np.count_nonzero(weights) < 2 or not np.isfinite(weights).all():
+            return None
+        forms = np.array(_roundings(weights, scene.language.has(weigh)))
+        totals = forms @ np.nan_to_num(values)
+    totals[(forms != 0) @ np.isnan(values)] = np.nan
+    # The forms are listed simplest first, and a later one has to earn its digits.
+    test = scene.best(totals, 2.0 * (np.arange(len(forms)) + np.count_nonzero(forms, axis=1)))
+    return test and _spelled(terms, forms[test.row], scene.language)
+
+
+def _promising(values: Array, hits: int) -> list[int]:
+    """The terms whose means differ most between hits and misses, as many as can be fitted."""
+    if len(values) <= MAX_FITTED:
+        return list(range(len(values)))
+    filled = np.nan_to_num(values)
+    gaps = (filled[:, :hits].mean(axis=1) - filled[:, hits:].mean(axis=1)) / filled.std(axis=1)
+    return sorted(np.argsort(-np.abs(gaps), kind="stable")[:MAX_FITTED].tolist())
+
+
+def _fit_weights(values: Array, hits: int) -> Array:
+    """A weight for each term, most of them zero. The first columns of `values` are the hits."""
+    present = ~np.isnan(values)
+    means = np.where(present, values, 0).sum(axis=1) / present.sum(axis=1)
+    centred = np.where(present, values - means[:, None], 0)
+    scales = np.sqrt((centred**2).mean(axis=1))
     kept = np.flatnonzero(np.isfinite(scales) & (scales > 1e-9 * np.abs(means)))
     design = np.vstack([centred[kept] / scales[kept, None], np.ones(values.shape[1])])
     target = np.arange(values.shape[1]) < hits
-    weights, steps = np.zeros(len(design)), 5
-    while len(kept) > 1:
-        for _ in range(steps):
+    ridge = np.append(np.full(len(kept), RIDGE), 1e-3)
+    weights, steps = np.zeros(len(design)), 6
+    while len(kept):
+        for _ in range(steps):  # Newton's method.
             chance = 0.5 + 0.5 * np.tanh(weights @ design / 2)
-            curvature = (design * (chance * (1 - chance))) @ design.T
-            covariance = np.linalg.inv(curvature + RIDGE * np.eye(len(design)))
-            weights += covariance @ (design @ (target - chance) - RIDGE * weights)
-        if len(kept) <= MAX_TERMS:
-            raw = np.zeros(len(values))
-            raw[kept] = weights[:-1] / scales[kept]
-            yield raw
-        # Drop the least significant terms, and let the others make up for them.
+            covariance = np.linalg.inv(
+                (design * (chance * (1 - chance))) @ design.T + np.diag(ridge)
+            )
+            weights += covariance @ (design @ (target - chance) - ridge * weights)
         significance = (weights**2 / np.diag(covariance))[:-1]
+        if len(kept) <= MAX_TERMS and significance.min() > SIGNIFICANCE:
+            break
+        # Drop the least significant terms, and let the others make up for them.
         order = np.argsort(significance, kind="stable")
-        weakest, rest = np.split(order, [max(1, (len(kept) - MAX_TERMS) // 2)])
+        weakest, rest = np.split(order, [max(1, (len(kept) - MAX_TERMS) // 3)])
         block = covariance[np.ix_(weakest, weakest)]
         weights -= covariance[:, weakest] @ np.linalg.solve(block, weights[weakest])
         rows = [*sorted(rest), -1]
-        kept, design, weights, steps = kept[rows[:-1]], design[rows], weights[rows], 2
+        kept, design, weights, ridge, steps = (
+            kept[rows[:-1]],
+            design[rows],
+            weights[rows],
+            ridge[rows],
+            1,
+        )
+    raw = np.zeros(len(values))
+    raw[kept] = weights[:-1] / scales[kept]
+    return raw
 
 
-def roundings(weights: Array, weighted: bool) -> list[Array]:
-    """The signs alone and, if weights are allowed, two digits of each relative to the median."""
-    forms = [np.sign(weights)]
-    if weighted and weights.any():
-        unit = np.sort(np.abs(weights[weights != 0]))[np.count_nonzero(weights) // 2]
-        forms.append(np.array([float(f"{weight / unit:.2g}") for weight in weights.tolist()]))
+def _roundings(weights: Array, weighted: bool) -> list[Array]:
+    """Simple weights like these: their signs, whole multiples of a common size, two digits."""
+    sizes = np.sort(np.abs(weights[weights != 0]))
+    relative = weights / sizes[len(sizes) // 2]
+    forms = [np.sign(weights), np.sign(np.round(relative)), np.sign(np.round(weights / sizes[-1]))]
+    if weighted:
+        forms += [
+            np.round(relative * scale)
+            for scale in (1, 2, 3)
+            if sizes[-1] < 20 * sizes[len(sizes) // 2]
+        ]
+        forms.append(np.array([float(f"{weight:.2g}") for weight in relative.tolist()]))
     return forms
 
 
-def spelled(terms: Sequence[Tree], weights: Array, language: Language) -> Tree | None:
+def _spelled(terms: Sequence[Tree], weights: Array, language: Language) -> Tree | None:
     """The sum as a tree, up to its sign; None if the language cannot say it."""
     if (weights < 0).sum() > (weights > 0).sum():
         weights = -weights

@@ -17,8 +17,9 @@ from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.tree import clauses_of
 from ..primitives.types import Array
+from ..rules.compaction.margins import steadiest
 from ..rules.compaction.policy import as_rule_set, candidates
-from ..rules.compaction.search import ListSearch
+from ..rules.compaction.search import DecisionList, ListSearch
 from ..rules.rule import Label, Rule
 from ..rules.ruleset import RuleSet
 from .interrupts import gentle_interrupt
@@ -90,8 +91,16 @@ def study(
             if not stop and done - best_at >= max(patience, best_at / 2):
                 watch.stopped_by = "no better rules"
             if watch.out_of_time() or done >= watch.budget:
-                found = search.refine(search.run([found]), reshapes=int(os.environ.get("RS", 0)))
-                return as_rule_set(found, search, labels, target)
+                return as_rule_set(_finish(search, found), search, labels, target)
+
+
+def _finish(search: ListSearch, found: DecisionList) -> DecisionList:
+    finalists = [search.run([found])]
+    if search.repair.can_sum:
+        sums = search.grow_sums()
+        finalists += [sums, search.refine(sums)]
+    finalists.append(search.refine(min(finalists, key=search.cost), int(os.environ.get("RS", 4))))
+    return steadiest(finalists, search)
 
 
 def _replay(controller: Controller, trials: int, wrong: list[int], watch: Watch) -> int:

@@ -19,10 +19,11 @@ from ...primitives.types import Array
 
 RULE_BITS = float(os.environ.get("RB", 4))  # What a rule costs besides its clauses.
 THEORY_WEIGHT = float(
-    os.environ.get("TW", 0.5)
+    os.environ.get("TW", 0.8)
 )  # Many conditions say the same, so their bits overstate their freedom.
 EXACT_ERROR_BITS = 1e4
 SWEEPS = 6
+MAX_SUMS = 8
 
 
 class Entry(NamedTuple):
@@ -93,8 +94,10 @@ class ListSearch:
         return self.rows & ~self._right_from(rules)[0]  # type: ignore[no-any-return]
 
     def cost(self, rules: DecisionList) -> float:
-        theory = THEORY_WEIGHT * sum(entry.bits for entry in rules.entries)
-        return theory + self._error_bits(int(count(self.wrong(rules))))
+        return self.theory_bits(rules) + self.error_bits(int(count(self.wrong(rules))))
+
+    def theory_bits(self, rules: DecisionList) -> float:
+        return THEORY_WEIGHT * sum(entry.bits for entry in rules.entries)
 
     def grow(self, default: int | None) -> DecisionList:
         """Take the surest rule on the rows left, again and again; keep the best beginning."""
@@ -121,6 +124,24 @@ class ListSearch:
             lists.append(DecisionList(tuple(entries), self._commonest(left)))
             costs.append(self.cost(lists[-1]))
         return lists[np.argmin(costs)]
+
+    def grow_sums(self) -> DecisionList:
+        """One fitted sum for each action but the last, the clearest first."""
+        rules, left = DecisionList((), self._commonest(self.rows)), self.rows
+        waiting = np.argsort(-count(self.right), kind="stable").tolist()[:MAX_SUMS]
+        objective = Objective(0.0, 0.1)
+        while len(waiting) > 1 and len(rules.entries) < self.max_rules:
+            entries = []
+            for action in waiting:
+                right = self.right[action]
+                goal = Goal(np.array([left & right, left & ~right]), objective)
+                entries.append(self.entry(self.repair.summed([], goal, self.rng), action))
+            entry = min(entries, key=lambda e: count(left & (e.matched ^ self.right[e.action])))
+            if not entry.numbers:
+                break
+            rules, left = self._with(rules, len(rules.entries), entry), left & ~entry.matched
+            waiting.remove(entry.action)
+        return rules
 
     def refine(self, rules: DecisionList, reshapes: int = 0) -> DecisionList:
         """Drop, move, replace, polish and insert rules for as long as that shortens the whole."""
@@ -231,10 +252,10 @@ class ListSearch:
     def _net_gain(self, rules: DecisionList) -> Objective:
         """The price of a bit in errors, at the list's present error rate."""
         errors = max(int(count(self.wrong(rules))), 1)
-        error_bits = max(self._error_bits(errors) - self._error_bits(errors - 1), 0.1)
+        error_bits = max(self.error_bits(errors) - self.error_bits(errors - 1), 0.1)
         return Objective(0.0, THEORY_WEIGHT / error_bits)
 
-    def _error_bits(self, errors: int) -> float:
+    def error_bits(self, errors: float) -> float:
         """The bits that say which rows are wrong, and what is right for them."""
         if self.exact:
             return EXACT_ERROR_BITS * errors
