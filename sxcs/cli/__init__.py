@@ -9,6 +9,7 @@ import typer
 from .command import as_command
 from .fit import fit
 from .report import report
+from .run import problems, reproduce, run
 from .use import export, predict, score, simplify
 
 COMMANDS = (
@@ -18,6 +19,9 @@ COMMANDS = (
     simplify,
     export,
     report,
+    run,
+    problems,
+    reproduce,
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

@@ -8,21 +8,21 @@ from pathlib import Path
 from ..primitives.errors import InputError
 
 
-def check_writable(out: Path | None, *inputs: Path | None) -> None:
+def check_writable(out: Path | None, *inputs: Path | None, flag: str = "--out") -> None:
     """Refuse, before any work is done, an --out that would fail or would destroy an input."""
     if out is None:
         return
     if out.exists():
         if any(path and path.exists() and out.samefile(path) for path in inputs):
-            raise InputError(f"--out {out} would overwrite an input; choose another name")
+            raise InputError(f"{flag} {out} would overwrite an input; choose another name")
         if not out.is_file():
-            raise InputError(f"--out {out} is not an ordinary file; give a file's name")
+            raise InputError(f"{flag} {out} is not an ordinary file; give a file's name")
         if not os.access(out, os.W_OK):
-            raise InputError(f"--out {out} is read-only")
+            raise InputError(f"{flag} {out} is read-only")
     try:
         tempfile.TemporaryFile(dir=out.resolve().parent).close()
     except OSError as error:
-        raise InputError(f"cannot write --out {out}: {error.strerror}") from None
+        raise InputError(f"cannot write {flag} {out}: {error.strerror}") from None
 
 
 def write(text: str, out: Path | None) -> None:

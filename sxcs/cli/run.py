@@ -1,0 +1,177 @@
+"""`sxcs run`, `sxcs problems` and `sxcs reproduce`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..primitives.errors import InputError
+from .arguments import PrimitivesFile
+from .output import check_writable
+
+_LEARNING, _SEEDS, _RESULTS = "Learning", "Several seeds", "Results"
+
+
+def _flag(panel: str, metavar: str | None, help: str, *names: str, **options: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, **options)
+
+
+Jobs = Annotated[int | None, _flag(_SEEDS, "N", "Processes for the seeds; -1 is one a core.")]
+Scheduler = Annotated[str | None, _flag(_SEEDS, "ADDRESS", "Run the seeds on this Dask cluster.")]
+
+
+def run(
+    problem: Annotated[
+        str, typer.Argument(metavar="PROBLEM", help="Such as multiplexer-20; see `sxcs problems`.")
+    ],
+    option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="An option of the problem, such as slip=0.25."),
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Same seed, same rules.")] = 0,
+    primitives: PrimitivesFile = None,
+    preset: Annotated[str, _flag(_LEARNING, "NAME", "classic is XCS as published.")] = "default",
+    conditions: Annotated[
+        str | None, _flag(_LEARNING, "KIND", "tree, messy, ternary, interval or unordered.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        _flag(_LEARNING, "NAME=VALUE", "Any parameter, such as fitness=strength.", "--set"),
+    ] = None,
+    trials: Annotated[
+        int | None, _flag(_LEARNING, "N", "At most N explore trials or episodes.", min=1)
+    ] = None,
+    time_limit: Annotated[
+        float | None, _flag(_LEARNING, "SECONDS", "Stop each seed after this long.")
+    ] = None,
+    keep_going: Annotated[
+        bool, _flag(_LEARNING, None, "Spend all the trials, even when solved.", "--keep-going")
+    ] = False,
+    condense: Annotated[
+        int, _flag(_LEARNING, "N", "Then N trials without crossover or mutation.", min=0)
+    ] = 0,
+    seeds: Annotated[int, _flag(_SEEDS, "N", "Run N seeds, from --seed upwards.", min=1)] = 1,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: Annotated[bool, _flag(_RESULTS, None, "Print one JSON object.", "--json")] = False,
+    analyse: Annotated[
+        bool, _flag(_RESULTS, None, "Set the population against every input.", "--analyse")
+    ] = False,
+    max_rules: Annotated[int | None, _flag(_RESULTS, "N", "Compact to at most N.", min=1)] = None,
+    out: Annotated[Path | None, _flag(_RESULTS, "MODEL", "Save the first seed's agent.")] = None,
+    curves: Annotated[Path | None, _flag(_RESULTS, "FILE.csv", "Write learning curves.")] = None,
+    plot: Annotated[Path | None, _flag(_RESULTS, "FILE.png", "Plot learning curves.")] = None,
+) -> None:
+    """Learn a problem from rewards and print the rules."""
+    check_writable(out, primitives)
+    check_writable(curves, primitives, flag="--curves")
+    check_writable(plot, primitives, flag="--plot")
+    _check_jobs(jobs)
+
+    from ..experiments import curves as plotting
+    from ..experiments.seeds import Plan, summary
+    from .domain import read_primitives
+    from .run_report import describe, learn_all
+
+    if plot:
+        plotting.check_picture(plot)
+    chosen = _pairs("--set", settings) | ({"conditions": conditions} if conditions else {})
+    if reserved := chosen.keys() & {"random_state", "crossover", "mutation", "importance", "env"}:
+        raise InputError(f"{min(reserved)} is not a parameter that --set takes")
+    if primitives:
+        chosen["primitives"] = read_primitives(primitives)
+    plan = Plan(
+        problem,
+        _pairs("--option", option),
+        {"preset": preset} | chosen,
+        trials,
+        time_limit,
+        not keep_going,
+        condense,
+        analyse,
+        max_rules,
+    )
+    results = learn_all(plan, range(seed, seed + seeds), jobs, scheduler, keep_first=bool(out))
+    try:
+        if out and results[0].agent:
+            results[0].agent.save(out)
+        if curves:
+            plotting.table(results).to_csv(curves, index=False)
+        if plot:
+            plotting.plot(results).savefig(plot)
+    finally:
+        figures = {"problem": problem} | (summary(results) if seeds > 1 else results[0].figures())
+        print(json.dumps(figures) if as_json else describe(results))
+
+
+def problems() -> None:
+    """List the problems that `sxcs run` knows."""
+    from ..problems import catalogue
+
+    _print_columns(
+        [*catalogue().items(), ("gym:ID", "A Gymnasium environment, as gym:CartPole-v1")]
+    )
+
+
+def reproduce(
+    name: Annotated[
+        str | None, typer.Argument(metavar="NAME", help="Leave it out to list the experiments.")
+    ] = None,
+    seeds: Annotated[int | None, _flag(_SEEDS, "N", "Not the usual number.", min=1)] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
+) -> None:
+    """Rerun a published experiment, and print our figures beside the paper's."""
+    from ..experiments import describe, experiments, find
+    from ..experiments.base import Runs
+    from .run_report import workers
+
+    _check_jobs(jobs)
+    if name is None:
+        listed = {name: describe(experiment) for name, experiment in experiments().items()}
+        if as_json:
+            print(json.dumps([{"name": name, "about": about} for name, about in listed.items()]))
+        else:
+            _print_columns(list(listed.items()))
+        return
+    experiment = find(name)
+    print(describe(experiment), file=sys.stderr)
+    with workers(scheduler):
+        findings = experiment(Runs(seeds, jobs))
+    if as_json:
+        print(json.dumps([finding._asdict() for finding in findings]))
+    else:
+        _print_columns([("", "sxcs", "Reference"), *findings])
+
+
+def _check_jobs(jobs: int | None) -> None:
+    if jobs == 0:
+        raise InputError("--jobs cannot be 0: give a number of processes, or -1 for one a core")
+
+
+def _pairs(flag: str, texts: list[str] | None) -> dict[str, Any]:
+    pairs = {}
+    for text in texts or []:
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not (name and equals):
+            raise InputError(f"{flag} takes NAME=VALUE; got {text!r}")
+        pairs[name.replace("-", "_")] = _value(value)
+    return pairs
+
+
+def _value(text: str) -> Any:
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text)
+
+
+def _print_columns(rows: list[tuple[str, ...]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -1,0 +1,62 @@
+"""Running the seeds of `sxcs run`, with progress, and putting their results into words."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+
+from joblib import Parallel, delayed
+
+from ..experiments.seeds import Plan, Result, summary
+from ..training.parallel import cluster
+from .progress import progress_bar
+
+
+def workers(scheduler: str | None) -> AbstractContextManager[None]:
+    return nullcontext() if scheduler is None else cluster(scheduler)
+
+
+def learn_all(
+    plan: Plan, seeds: Sequence[int], jobs: int | None, scheduler: str | None, keep_first: bool
+) -> list[Result]:
+    """After Ctrl-C in this process, the seeds that have run so far."""
+    if scheduler or (len(seeds) > 1 and jobs not in (None, 1)):
+        plan.prepare(seeds[0])  # A mistake should not wait for the workers.
+        print(f"learning {len(seeds)} seeds", file=sys.stderr)
+        with workers(scheduler):
+            tasks = (delayed(plan.learn)(seed, keep_first and seed == seeds[0]) for seed in seeds)
+            return list(Parallel(n_jobs=jobs)(tasks))
+    results = []
+    for seed in seeds:
+        with progress_bar(f"seed {seed}") as callback:
+            results.append(plan.learn(seed, keep_first and seed == seeds[0], callback))
+        print(f"seed {seed}: {_ending(results[-1])}", file=sys.stderr)
+        if results[-1].outcome.stopped_by == "interrupt":
+            break
+    return results
+
+
+def describe(results: Sequence[Result]) -> str:
+    """The first seed's rules, then figures as comments, so that the whole reads as a rule file."""
+    first, outcome = results[0], results[0].outcome
+    optimum = "" if outcome.optimum is None else f" (optimum {outcome.optimum:.5g})"
+    lines = [
+        f"Seed {first.seed}: {_ending(first)}, {outcome.cpu_seconds:.2f} CPU seconds",
+        f"Population: {outcome.macroclassifiers:,} macroclassifiers, "
+        f"{outcome.measure} {outcome.score:.5g}{optimum}",
+        f"These rules: {outcome.measure} {first.rules_score:.5g}",
+        *str(first.analysis or "").splitlines(),
+    ]
+    if len(results) > 1:
+        figures = summary(results)
+        solved = sum(result.outcome.solved for result in results)
+        lines.append(f"{solved} of {len(results)} seeds solved. Mean, standard deviation, median:")
+        for name, spread in figures["spread"].items():
+            numbers = "".join(f"{spread[key]:>12,.6g}" for key in ("mean", "deviation", "median"))
+            lines.append(f"  {name.replace('_', ' '):<17}{numbers}")
+    return "\n".join([str(first.rules), *[f"# {line}" for line in lines]])
+
+
+def _ending(result: Result) -> str:
+    outcome = result.outcome
+    verdict = "solved" if outcome.solved else f"not solved (stopped by {outcome.stopped_by})"
+    return f"{verdict} after {outcome.trials:,} trials"

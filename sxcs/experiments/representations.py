@@ -1,0 +1,127 @@
+"""Wilson (1999), sections 3 and 7.3: what a condition is made of, and how learning scales."""
+
+import statistics
+from functools import partial
+
+import numpy as np
+
+from ..primitives.types import Array
+from ..problems import SingleStepProblem, make
+from ..problems.multiplexers import Multiplexer
+from ..training.episodes import Outcome
+from .base import Experiment, Finding, Runs
+from .solving import classic, median, percent, solve, trials_to_solve
+
+# By the multiplexer's bits: its regularities, and Wilson's trials and final macroclassifiers.
+WILSON = {6: (16, 2_000, 55), 11: (32, 10_000, 148), 20: (64, 50_000, 345)}
+SETTLING = 1.5  # The final population is counted after this many times Wilson's trials.
+
+
+def ternary(runs: Runs) -> list[Finding]:
+    """Ternary conditions on multiplexers: trials, population sizes and growth (Wilson, 7.3)."""
+    findings, medians = [], []
+    for bits, (_, trials, size) in WILSON.items():
+        outcomes, sizes = zip(*runs.over_seeds(partial(_settled, bits)), strict=True)
+        medians.append(statistics.median(outcome.trials for outcome in outcomes))
+        findings += [
+            Finding(f"{bits} bits: trials to solve", trials_to_solve(outcomes), f"{trials:,}"),
+            Finding(
+                f"{bits} bits: macroclassifiers after {SETTLING * trials:,.0f} trials",
+                median(sizes),
+                str(size),
+            ),
+        ]
+    regularities = [count for count, *_ in WILSON.values()]
+    exponent = np.polyfit(np.log(regularities), np.log(medians), 1)[0]
+    return [*findings, Finding("Exponent of trials on regularities", f"{exponent:.2f}", "2.32")]
+
+
+def _settled(bits: int, seed: int) -> tuple[Outcome, int]:
+    problem = make(f"multiplexer-{bits}")
+    agent = classic(problem, seed)
+    outcome = agent.train(problem)
+    rest = max(int(SETTLING * WILSON[bits][1]) - outcome.trials, 0)
+    return outcome, agent.train(problem, rest, until_solved=False).macroclassifiers
+
+
+def messy(runs: Runs) -> list[Finding]:
+    """Messy conditions on multiplexers (Lanzi, in Wilson, 3)."""
+    return _multiplexers(runs, "messy")
+
+
+def trees(runs: Runs) -> list[Finding]:
+    """Tree conditions on multiplexers, without rehearsal or repair (Lanzi and Perrucci)."""
+    return _multiplexers(runs, "tree")
+
+
+def _multiplexers(runs: Runs, conditions: str) -> list[Finding]:
+    return [
+        Finding(
+            f"{bits} bits: trials to solve",
+            trials_to_solve(solve(runs, f"multiplexer-{bits}", conditions=conditions)),
+            f"{trials:,} (Wilson, ternary)",
+        )
+        for bits, (_, trials, _) in WILSON.items()
+    ]
+
+
+def intervals(runs: Runs) -> list[Finding]:
+    """Interval conditions on the real 6-multiplexer."""
+    findings = []
+    for conditions, name in ("interval", "Centre and spread"), ("unordered", "Unordered bounds"):
+        scores = runs.over_seeds(partial(_real_accuracy, conditions))
+        findings.append(Finding(f"{name}: accuracy after 20,000 trials", percent(scores)))
+    return findings
+
+
+def _real_accuracy(conditions: str, seed: int) -> float:
+    problem = make("real-multiplexer-6")
+    agent = classic(problem, seed, conditions=conditions)
+    return agent.train(problem, 20_000, until_solved=False).score
+
+
+class FewerSensors(SingleStepProblem):
+    """A multiplexer, of which the last few data bits cannot be seen."""
+
+    def __init__(self, whole: Multiplexer, hidden: int) -> None:
+        super().__init__(whole.variables[:-hidden], whole.actions, whole.suggested)
+        self.whole, self.hidden = whole, hidden
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        return self.whole.sample(count, rng)[:, : -self.hidden]
+
+    def payoffs(self, inputs: Array) -> Array:
+        unseen = self.np_random.integers(2, size=(len(inputs), self.hidden))
+        return self.whole.payoffs(np.hstack([inputs, unseen]))
+
+
+def portability(runs: Runs) -> list[Finding]:
+    """A population learned with 9 of the 11-multiplexer's sensors is given all (Wilson, 3)."""
+    findings = []
+    for conditions in "messy", "tree":
+        afresh = solve(runs, "multiplexer-11", conditions=conditions)
+        moved = runs.over_seeds(partial(_moved, conditions))
+        findings += [
+            Finding(f"{conditions}: trials to solve afresh", trials_to_solve(afresh)),
+            Finding(f"{conditions}: after inheriting", trials_to_solve(moved), "uses new sensors"),
+        ]
+    return findings
+
+
+def _moved(conditions: str, seed: int) -> Outcome:
+    whole = Multiplexer(11)
+    fewer = FewerSensors(whole, 2)
+    before = classic(fewer, seed, conditions=conditions)
+    before.train(fewer, 10_000, until_solved=False)
+    after = classic(whole, seed, conditions=conditions)
+    after.inherit(before)
+    return after.train(whole)
+
+
+EXPERIMENTS: dict[str, Experiment] = {
+    "ternary": ternary,
+    "messy": messy,
+    "trees": trees,
+    "intervals": intervals,
+    "portability": portability,
+}

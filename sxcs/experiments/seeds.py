@@ -1,0 +1,109 @@
+"""One problem and one set of settings, run over seeds."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..problems import Problem
+from ..rules.ruleset import RuleSet
+from ..training.agent import XCS
+from ..training.analysis import Analysis, landscape
+from ..training.environments import make_environment
+from ..training.episodes import Outcome
+from ..training.policies import RulePolicy
+from ..training.progress import Callback
+from ..training.scoring import scorer
+
+AVERAGED = ("trials", "score", "rules_score", "macroclassifiers", "rules", "cpu_seconds")
+
+
+@dataclass(frozen=True)
+class Result:
+    seed: int
+    outcome: Outcome
+    rules: RuleSet
+    rules_score: float  # The compacted rules' own, by the outcome's measure.
+    analysis: Analysis | None
+    agent: XCS | None
+
+    def figures(self) -> dict[str, Any]:
+        """As JSON values."""
+        outcome = {name: value for name, value in vars(self.outcome).items() if name != "curve"}
+        return {
+            "seed": self.seed,
+            **outcome,
+            "rules": len(self.rules),
+            "nodes": self.rules.size,
+            "rules_score": self.rules_score,
+            "text": str(self.rules),
+            **({"analysis": self.analysis.figures()} if self.analysis else {}),
+        }
+
+
+@dataclass(frozen=True)
+class Plan:
+    problem: str
+    options: dict[str, Any] = field(default_factory=dict)  # The problem's,
+    settings: dict[str, Any] = field(default_factory=dict)  # and the agent's.
+    trials: int | None = None
+    time_limit: float | None = None
+    until_solved: bool = True
+    condense: int = 0
+    analyse: bool = False
+    max_rules: int | None = None
+
+    def prepare(self, seed: int) -> tuple[Problem, XCS]:
+        problem = make_environment(self.problem, **self.options)
+        agent = XCS.for_problem(problem, random_state=seed, **self.settings)
+        if self.analyse:
+            landscape(problem, agent.parameters.discount)  # It refuses now, not after learning.
+        return problem, agent
+
+    def learn(self, seed: int, keep: bool = False, callback: Callback | None = None) -> Result:
+        problem, agent = self.prepare(seed)
+        outcome = agent.train(
+            problem,
+            self.trials,
+            time_limit=self.time_limit,
+            callback=callback,
+            until_solved=self.until_solved,
+        )
+        if self.condense and outcome.stopped_by in ("solved", "budget"):
+            outcome = _joined(outcome, agent.condense(problem, self.condense))
+        rules = agent.rules(self.max_rules)
+        analysis = agent.analyse(problem) if self.analyse else None
+        score = scorer(problem, seed)(RulePolicy(rules, problem.variables, problem.actions), False)
+        return Result(seed, outcome, rules, score.value, analysis, agent if keep else None)
+
+
+def summary(results: Sequence[Result]) -> dict[str, Any]:
+    """Means under the names of one run's figures, then their spread, then each run."""
+    runs = [result.figures() for result in results]
+    spread = {name: _spread([run[name] for run in runs]) for name in AVERAGED}
+    return {
+        "solved": all(run["solved"] for run in runs),
+        **{name: spread[name]["mean"] for name in AVERAGED},
+        **{name: runs[0][name] for name in ("measure", "optimum")},
+        "spread": spread,
+        "runs": runs,
+    }
+
+
+def _spread(values: list[float]) -> dict[str, float]:
+    return {
+        "mean": statistics.fmean(values),
+        "deviation": statistics.stdev(values) if len(values) > 1 else 0.0,
+        "median": statistics.median(values),
+    }
+
+
+def _joined(first: Outcome, then: Outcome) -> Outcome:
+    later = [point._replace(trials=point.trials + first.trials) for point in then.curve]
+    return replace(
+        then,
+        trials=first.trials + then.trials,
+        steps=first.steps + then.steps,
+        cpu_seconds=first.cpu_seconds + then.cpu_seconds,
+        curve=(*first.curve, *later),
+    )

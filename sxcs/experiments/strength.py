@@ -1,0 +1,116 @@
+"""Kovacs (1999): fitness from strength against fitness from accuracy."""
+
+import statistics
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..conditions.literals import bit
+from ..problems import Problem, make
+from ..training.agent import XCS
+from ..training.episodes import Outcome
+from .base import Experiment, Finding, Runs
+from .solving import classic, percent, trials_to_solve
+
+# Figure 2: each classifier's state (None is #) and action, and its strengths.
+CLASSIFIERS = {"A": (0, 0), "B": (0, 1), "C": (1, 0), "D": (1, 1), "E": (None, 0), "F": (None, 1)}
+STRENGTHS = {
+    "identity": (1000, 0, 0, 1000, 500, 500),
+    "biased-identity": (1000, 0, 0, 200, 500, 100),
+}
+
+
+def figure_2(runs: Runs) -> list[Finding]:
+    """The strengths of all six classifiers for the identity problem (Kovacs, figure 2)."""
+    findings = []
+    for name, expected in STRENGTHS.items():
+        learned = np.median(runs.over_seeds(partial(strengths, make(name))), axis=0)
+        for letter, ours, theirs in zip(CLASSIFIERS, learned, expected, strict=True):
+            findings.append(Finding(f"{name}: {letter}", f"{ours:.0f}", str(theirs)))
+    return findings
+
+
+def strengths(problem: Problem, seed: int) -> list[float]:
+    """With no GA, and slowly enough that an overgeneral settles at its mean payoff."""
+    agent = classic(problem, seed, fitness="strength", ga_niche="off", learning_rate=1e-4)
+    for state, action in CLASSIFIERS.values():
+        condition = () if state is None else (bit(problem.variables[0], bool(state)),)
+        agent.discovery.adopt(condition, action, 0)
+    agent.train(problem, 5_000, until_solved=False)
+    return agent.population.rules["prediction"][: len(CLASSIFIERS)].tolist()  # type: ignore[no-any-return]
+
+
+def strong_overgenerals(runs: Runs) -> list[Finding]:
+    """Whether a strong overgeneral takes over, by fitness and rewards (Kovacs, 2 and 4)."""
+    findings = []
+    for fitness, name in [(f, n) for f in ("strength", "power") for n in STRENGTHS]:
+        shares, scores = zip(*runs.over_seeds(partial(takeover, make(name), fitness)), strict=True)
+        harmed = fitness == "strength" and name == "biased-identity"
+        title = f"{'Accuracy' if fitness == 'power' else 'Strength'}, {name}"
+        findings += [
+            Finding(f"{title}: population in E", percent(shares), "thrives" if harmed else ""),
+            Finding(f"{title}: right actions", percent(scores), "harmed" if harmed else "100%"),
+        ]
+    return findings
+
+
+def takeover(problem: Problem, fitness: str, seed: int) -> tuple[float, float]:
+    """E's share of the population and the greedy accuracy, as means over the last 3,000 trials."""
+    agent = classic(problem, seed, fitness=fitness)
+    agent.train(problem, 2_000, until_solved=False)
+    shares, scores = [], []
+    for _ in range(30):
+        scores.append(agent.train(problem, 100, until_solved=False).score)
+        shares.append(_copies_of_e(agent) / agent.population.size)
+    return statistics.fmean(shares), statistics.fmean(scores)
+
+
+def _copies_of_e(agent: XCS) -> int:
+    rule = agent.population.twin([], 0)
+    return 0 if rule is None else int(agent.population.rules["numerosity"][rule])
+
+
+def threshold(runs: Runs) -> list[Finding]:
+    """The reward c past which E is stronger than D, for a = 200 and i = 0 (Kovacs, 2)."""
+    rewards, margins, findings = range(250, 601, 50), [], []
+    for c in rewards:
+        learned = runs.over_seeds(partial(strengths, make("identity", c=c, a=200)))
+        margins.append(statistics.median(e - d for *_, d, e, _ in learned))
+        findings.append(Finding(f"c = {c}: E - D", f"{margins[-1]:+.0f}", f"{c / 2 - 200:+.0f}"))
+    crossing = np.interp(0, np.maximum.accumulate(margins), rewards)
+    return [*findings, Finding("E overtakes D at c =", f"{crossing:.0f}", "400")]
+
+
+LEARNERS: dict[str, tuple[dict[str, Any], str]] = {
+    "Complete map (accuracy)": ({}, "quick"),
+    "Best-action map (strength)": ({"fitness": "strength"}, "slower: needs the GA"),
+    "Default preset": ({"preset": "default", "conditions": "tree"}, ""),
+}
+
+
+def switch(runs: Runs) -> list[Finding]:
+    """Recovery after the 6-multiplexer's categories are switched (Hartley, in Kovacs, 5)."""
+    findings = []
+    for name, (settings, claim) in LEARNERS.items():
+        before, after = zip(*runs.over_seeds(partial(recovery, settings)), strict=True)
+        findings += [
+            Finding(f"{name}: accuracy before", percent(before)),
+            Finding(f"{name}: trials to recover", trials_to_solve(after), claim),
+        ]
+    return findings
+
+
+def recovery(settings: dict[str, Any], seed: int, after: int = 10_000) -> tuple[float, Outcome]:
+    problem = make("multiplexer-6")
+    agent = classic(problem, seed, **settings)
+    before = agent.train(problem, after, until_solved=False)
+    return before.score, agent.train(make("multiplexer-6", switch_after=1))
+
+
+EXPERIMENTS: dict[str, Experiment] = {
+    "kovacs-figure-2": figure_2,
+    "strong-overgenerals": strong_overgenerals,
+    "reward-threshold": threshold,
+    "category-switch": switch,
+}
