@@ -9,7 +9,7 @@ import numpy as np
 from .definition import Primitive
 from .terminals import Constant, Level, Variable
 from .tree import Tree
-from .types import Array, Categories, Category
+from .types import Array, Categories
 
 
 @dataclass
@@ -33,12 +33,12 @@ class Inputs:
 
     def holds(self, condition: Tree) -> Array:
         """Where a condition is true: neither false nor unknown."""
-        return np.equal(self.evaluate(condition), 1)  # type: ignore[no-any-return]
+        return np.equal(self.evaluate(condition), 1)
 
     def evaluate(self, tree: Tree) -> Array:
         """A float for each row."""
         values = self._value(tree)
-        return values if np.ndim(values) else np.full(self.rows, values)  # type: ignore[no-any-return]
+        return values if np.ndim(values) else np.full(self.rows, values)
 
     def _value(self, tree: Tree) -> Any:
         node = tree.root
@@ -62,7 +62,7 @@ class Inputs:
         if isinstance(node, Constant) and isinstance(node.value, str):
             return np.full(self.rows, node.value, dtype=object)
         values = self.evaluate(tree)
-        if node.ret is Category and isinstance(node, Variable) and node.is_text:
+        if isinstance(node, Variable) and node.is_text:
             texts = np.array([*self.vocabulary, np.nan], dtype=object)
             return texts[np.nan_to_num(values, nan=-1).astype(int)]  # type: ignore[no-any-return]
         return values

@@ -28,7 +28,7 @@ def probe(primitive: Primitive) -> None:
         try:
             _check_behaviour(primitive, TEXTS)
         except InputError as on_text:
-            if Category not in primitive.args:
+            if not any(issubclass(kind, Category) for kind in primitive.args):
                 raise
             try:  # It may be meant for categories that are numbers.
                 _check_behaviour(primitive, (0.0, 1.0, 2.0, 3.0))
@@ -48,8 +48,9 @@ def trial_rows(
     ordinary = [*NUMBERS, *numbers]
     columns = []
     for kind in kinds:
-        if kind is Category:
-            values = np.array(levels, dtype=object if isinstance(levels[0], str) else float)
+        if issubclass(kind, Category):
+            own = list(kind.constants[:ROWS] or levels)
+            values = np.array(own, dtype=object if isinstance(own[0], str) else float)
         elif kind is Boolean:
             values = np.array([0.0, 1.0])
         else:
@@ -112,6 +113,9 @@ def _check_type(kind: Type) -> None:
     constants = kind.constants
     if isinstance(kind.columns, str):
         raise InputError(f"{kind.__name__}.columns must be a list, as in [{kind.columns!r}]")
+    texts = isinstance(constants, list | tuple) and all(isinstance(c, str) for c in constants)
+    if texts and issubclass(kind, Category):
+        return
     if not (
         isinstance(constants, list | tuple | range)
         and all(isinstance(c, Real) and isfinite(c) for c in constants[:ROWS])
@@ -153,7 +157,7 @@ def _check_behaviour(primitive: Primitive, levels: Sequence[Any]) -> None:
 def _commutes_exactly(primitive: Primitive, columns: list[Array]) -> bool:
     """Proofs may reorder arguments only if that changes not even the rounding."""
     kind = primitive.args[0]
-    if kind not in (Boolean, Category) and (kind.columns or not kind.constants):
+    if not issubclass(kind, Boolean | Category) and (kind.columns or not kind.constants):
         columns = [column * 1.1 for column in columns]
     result = _result(primitive, columns)
     orders = columns[1::-1] + columns[2:], columns[1:] + columns[:1]

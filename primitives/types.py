@@ -12,7 +12,7 @@ class Value(Array):
     """Any type of value. Arguments annotated `Value` must share one type in each call."""
 
     columns: ClassVar[Sequence[str]] = ()
-    constants: ClassVar[Sequence[float]] = ()
+    constants: ClassVar[Sequence[Any]] = ()
 
 
 class Boolean(Value):
@@ -20,7 +20,7 @@ class Boolean(Value):
 
 
 class Category(Value):
-    """One of a column's unordered values."""
+    """One of a column's unordered values. A subclass may list texts as its `constants`."""
 
 
 class Categories(Value):

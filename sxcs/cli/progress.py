@@ -12,6 +12,7 @@ def progress_bar(title: str) -> Iterator[Callable[[Any], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return
+    from numba.core import event
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -29,4 +30,12 @@ def progress_bar(title: str) -> Iterator[Callable[[Any], None] | None]:
                 description=f"{figures}, score {progress.score:.3g}",
             )
 
-        yield show
+        class Compiling(event.Listener):  # type: ignore[misc]
+            def on_start(self, _: object) -> None:
+                bar.update(task, description="compiling, which only the first run has to do")
+
+            def on_end(self, _: object) -> None:
+                pass
+
+        with event.install_listener("numba:compile", Compiling()):
+            yield show

@@ -26,19 +26,20 @@ def predict(
 ) -> None:
     """Write a prediction for each row as CSV, in the table's order."""
     check_writable(out, model, table, primitives)
-    from ..rules.explanation import reasons
-    from .models import inputs_for, read_model
+    from ..rules.ruleset import encode_for
+    from .models import read_model
     from .predictions import as_csv
     from .tables import Table
 
     rows = Table(table, layout)
     rules, _ = read_model(model, primitives, rows)
     columns = [(name, rows.cells[name]) for name in rows.find_all(keep)]
-    inputs = inputs_for(rows, rules)
+    frame = rows.inputs(rules.used_variables)
+    inputs = encode_for(rules, frame)
     if skipped := rows.cells.index[-1] - rows.cells.index[0] + 1 - inputs.rows:
         note(f"{table.name}: blank rows among the others get no prediction; there are {skipped}")
     if explain:
-        columns.append(("explanation", reasons(rules, inputs)))
+        columns.append(("explanation", rules.reasons(frame)))
     write(as_csv([*columns, ("prediction", rules.predict(inputs))]), out)
 
 

@@ -1,25 +1,27 @@
 """Typed random growth and variation of one clause."""
 
+import math
 from random import Random
 from typing import NamedTuple
 
 from ..primitives import basic
-from ..primitives.extra import weigh
-from ..primitives.terminals import Constant
+from ..primitives.extra import distance, weigh
+from ..primitives.terminals import Variable
 from ..primitives.tree import Path, Tree
-from ..primitives.types import Boolean, Categories, Type
+from ..primitives.types import Boolean, Categories, Category, Type, Weight
 from .language import Language, Signature, is_numeric
 from .literals import as_cut, as_levels
+from .settings import drawn, nudged
 
 # Tests of one variable come from the stock, and weights are fitted rather than drawn.
 NOT_GROWN = (basic.not_, basic.is_in, basic.not_in, basic.is_missing, weigh)
-PLAIN_NUMBERS = (0.1, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0)
+OF_OFFSETS = (basic.absolute, distance)  # These mean little unless they are given differences.
 
 
 class Sketch(NamedTuple):
     """A clause, or a numeric expression still to be given a threshold.
 
-    `opening` leads to a leaf that was drawn at random. Repair tries its alternatives too.
+    `opening` leads to a part that was drawn at random. Repair tries its alternatives too.
     """
 
     tree: Tree
@@ -60,15 +62,18 @@ class Sketcher:
         kind = self.language.type_of(part)
         if kind is None:
             return None
+        settings = [at for at, leaf in places if leaf.is_constant and leaf.root.ret is not Weight]
         draw = rng.random()
+        if settings and rng.random() < 0.4:
+            return Sketch(tree, () if len(settings) > 1 and draw < 0.6 else rng.choice(settings))
         if draw < 0.55:
             change = self._wrap(part, kind, not path, rng)
         elif draw < 0.7:
             path, part = rng.choice([p for p in places if self._is_leaf(p[1])] or places)
             change = self._replace(part, rng)
-        elif draw < 0.85:
+        elif draw < 0.83:
             change = self._hoist(part, kind, rng)
-        elif draw < 0.93:
+        elif draw < 0.9:
             change = self._swap(part, kind, rng)
         else:
             path, change = (), self._two_sided(tree, rng)
@@ -77,19 +82,60 @@ class Sketcher:
         opening = None if change.opening is None else path + change.opening
         return Sketch(tree.replace(path, change.tree), opening)
 
-    def alternatives(self, leaf: Tree, count: int, rng: Random) -> list[Tree]:
-        """Other leaves that could stand where this one does."""
-        kind = leaf.root.ret
-        if leaf.is_constant:
-            return list(dict.fromkeys(constant(kind, rng) for _ in range(count)))
-        leaves = self.tests if kind is Boolean else self.language.leaves.get(kind, [])
-        return leaves if len(leaves) <= count else rng.sample(leaves, count)
+    def alternatives(self, part: Tree, count: int, rng: Random) -> list[Tree]:
+        """What else could stand where this part does: other leaves, or its shape with others."""
+        if part.is_constant:
+            if isinstance(part.root.value, str):
+                return [part]
+            others = [self._nudged(part, part, _scale(rng), rng) for _ in range(count)]
+        elif self._is_leaf(part):
+            leaves = self._leaves(part.root.ret)
+            return leaves if len(leaves) <= count else rng.sample(leaves, count)
+        else:
+            # Several constants are hard enough to place without changing the variables too.
+            keep = sum(not node.arity and not isinstance(node, Variable) for node in part) > 1
+            others = [
+                self._nudged(part, part, _scale(rng), rng) if keep else self._redrawn(part, [], rng)
+                for _ in range(count)
+            ]
+        return list(dict.fromkeys([part, *others]))
+
+    def _nudged(self, part: Tree, whole: Tree, scale: float, rng: Random) -> Tree:
+        if part.is_constant:
+            return nudged(part, whole.variables or self.language.variables, scale, rng)
+        if self._is_leaf(part):
+            return part
+        return Tree(part.root, *[self._nudged(o, whole, scale, rng) for o in part.operands])
+
+    def _redrawn(self, part: Tree, used: list[Variable], rng: Random) -> Tree:
+        """The same shape over random leaves, which avoid the variables `used` and add to them."""
+        if self._is_leaf(part):
+            leaves = self._leaves(part.root.ret)
+            if not leaves:
+                return part
+            draws = (rng.choice(leaves) for _ in range(12))
+            leaf = next((leaf for leaf in draws if leaf.variables[0] not in used), part)
+            used += leaf.variables
+            return leaf
+        operands: list[Tree] = []
+        for operand in part.operands:
+            if operand.is_constant:
+                operands.append(drawn(operand.root.ret, rng, operands[0] if operands else None))
+            else:
+                operands.append(self._redrawn(operand, used, rng))
+        return Tree(part.root, *operands)
+
+    def _twin(self, part: Tree, rng: Random) -> Tree:
+        """Formulas repeat themselves over other variables, as in |a - b| + |c - d|."""
+        return self._redrawn(part, list(part.variables), rng)
+
+    def _leaves(self, kind: Type) -> list[Tree]:
+        return self.tests if kind is Boolean else self.language.leaves.get(kind, [])
 
     def _grow(self, kind: Type, depth: int, rng: Random) -> Sketch | None:
         if self.language.is_constant_only(kind):
-            return Sketch(constant(kind, rng), ())
-        leaves = self.tests if kind is Boolean else self.language.leaves.get(kind)
-        makers = self.makers.get(kind)
+            return Sketch(drawn(kind, rng), ())
+        leaves, makers = self._leaves(kind), self.makers.get(kind)
         if leaves and (not makers or depth <= 0 or rng.random() < 0.8):
             return Sketch(rng.choice(leaves), ())
         if not makers or depth < -2:
@@ -101,7 +147,9 @@ class Sketcher:
     def _call(
         self, signature: Signature, given: dict[int, Tree], depth: int, rng: Random
     ) -> Sketch | None:
-        operands, openings = [], []
+        primitive, operands, openings = signature.primitive, [], []
+        # Users' functions often take settings, such as a centre, beside their variables.
+        has_settings = not primitive.shipped and rng.random() < 0.35
         for position, kind in enumerate(signature.args):
             if position in given:
                 operands.append(given[position])
@@ -109,15 +157,34 @@ class Sketcher:
             grown = self._grow(kind, depth, rng)
             if grown is None:
                 return None
-            tree = grown.tree
-            # Users' functions often take a setting, such as a radius, beside their variables.
-            may_be_setting = position and is_numeric(kind) and not signature.primitive.shipped
-            if may_be_setting and rng.random() < (0.4 if kind.constants else 0.1):
-                tree, grown = constant(kind, rng), Sketch(tree, ())
-            operands.append(tree)
+            if has_settings and (position or given) and is_numeric(kind) and rng.random() < 0.7:
+                beside = rng.choice([*operands, *given.values()])
+                grown = Sketch(drawn(kind, rng, beside), ())
+            operands.append(grown.tree)
             openings.append((position, *(grown.opening or ())))
-        opening = rng.choice(openings) if openings else None
-        return Sketch(Tree(signature.primitive, *operands), opening)
+        if rng.random() < (0.7 if primitive in OF_OFFSETS else 0 if primitive.shipped else 0.05):
+            return self._of_offsets(signature, operands, rng)
+        tree = Tree(primitive, *operands)
+        # Repair cannot try texts side by side in one call, nor several constants.
+        whole = sum(operand.is_constant for operand in operands) > 1
+        whole |= any(issubclass(kind, Category) for kind in signature.args)
+        if not primitive.shipped and (whole or (not given and rng.random() < 0.5)):
+            return Sketch(tree, ())
+        return Sketch(tree, rng.choice(openings) if openings else None)
+
+    def _of_offsets(self, signature: Signature, operands: list[Tree], rng: Random) -> Sketch:
+        """A call in which each variable is measured from a centre, or each from another."""
+        centred, openings = rng.random() < 0.5, []
+        for position, (operand, kind) in enumerate(zip(operands, signature.args, strict=True)):
+            plain = isinstance(operand.root, Variable) and is_numeric(kind)
+            if plain and self.language.has(basic.subtract):
+                origin = drawn(kind, rng, operand) if centred else rng.choice(self._leaves(kind))
+                operands[position] = Tree(basic.subtract, operand, origin)
+                openings.append((position, 1))
+        tree = Tree(signature.primitive, *operands)
+        if len(openings) > 1:
+            return Sketch(tree, () if centred else (openings[-1][0],))
+        return Sketch(tree, openings[0] if openings else None)
 
     def _wrap(self, part: Tree, kind: Type, at_top: bool, rng: Random) -> Sketch | None:
         takers = [
@@ -128,11 +195,14 @@ class Sketcher:
         if not takers or part.is_constant:
             return None
         signature, position = rng.choice(takers)
+        paired = signature.args == (kind, kind) and is_numeric(kind) and 2 < len(part) < 7
+        if paired and rng.random() < 0.3:
+            return Sketch(Tree(signature.primitive, part, self._twin(part, rng)), (1,))
         return self._call(signature, {position: part}, 1, rng)
 
     def _replace(self, part: Tree, rng: Random) -> Sketch | None:
-        if part.is_constant and is_numeric(part.root.ret) and rng.random() < 0.8:
-            return Sketch(constant(part.root.ret, rng), ())
+        if part.is_constant and is_numeric(part.root.ret) and rng.random() < 0.5:
+            return Sketch(drawn(part.root.ret, rng), ())
         kind = self.language.type_of(part)
         return self._grow(kind, 1, rng) if kind else None
 
@@ -162,8 +232,11 @@ class Sketcher:
             return Sketch(Tree(tree.root, left.tree, right.tree), opening)
         kind = self.language.type_of(tree)
         tests = [s for s in self.makers.get(Boolean, []) if s.args == (kind, kind)]
+        tests = [s for s in tests if s.primitive in basic.MIRROR] or tests
         if not tests or not is_numeric(kind):
             return None
+        if tree.operands and rng.random() < 0.5:
+            return Sketch(Tree(rng.choice(tests).primitive, tree, self._twin(tree, rng)), (1,))
         other = tree if rng.random() < 0.5 else rng.choice([p for _, p in self._places(tree)])
         path, _ = rng.choice([p for p in self._places(other) if self._is_leaf(p[1])])
         return Sketch(Tree(rng.choice(tests).primitive, tree, other), (1, *path))
@@ -184,15 +257,9 @@ class Sketcher:
         return single or as_levels(tree) is not None or as_cut(tree) is not None
 
 
-def constant(kind: Type, rng: Random) -> Tree:
-    """A random constant from a type's span or list."""
-    allowed = kind.constants or list(PLAIN_NUMBERS)
-    if isinstance(allowed, tuple) and len(allowed) == 2:
-        low, high = allowed
-        value = min(max(float(f"{rng.uniform(low, high):.2g}"), low), high)
-    else:
-        value = rng.choice(allowed)
-    return Tree(Constant(value, kind))
+def _scale(rng: Random) -> float:
+    """The size of a step, as a share of the range: any from a half to a three-hundredth."""
+    return 0.5 * math.exp(-5 * rng.random())
 
 
 def _weight(signature: Signature) -> int:

@@ -1,34 +1,43 @@
-"""What the classifier and the regressor share: arguments, tables, islands and saving."""
+"""What the classifier and the regressor share: arguments, tables and saving."""
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from random import Random
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ..conditions.tree import DeapOperator
 from ..engine.controller import Controller
 from ..engine.parameters import Parameters, check
+from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
+from ..primitives.tree import Tree
 from ..primitives.types import Array
 from ..rules import model_file
+from ..rules.codec import expect
 from ..rules.columns import encode, infer_variables
 from ..rules.parser import parse_rules
 from ..rules.rule import Rule, plain
 from ..rules.ruleset import RuleSet
+from ..symbolic.trees import reading_order
+from ..training.operators import vetted
 from ..training.populations import transfer
 from ..training.progress import Callback, Progress, Watch
 from ..training.setup import generator, unpack
 from ..training.snapshot import restore, snapshot
-from .frames import as_frame, continued, remembered
+from .frames import as_frame, continued, refuse_new_columns, remembered
+from .islands import study_apart
 
 MAX_CELLS = 4_000_000  # A wide table is learned from fewer rows.
 CODE = ("primitives", "crossover", "mutation", "callback", "initial_rules")
@@ -119,13 +128,31 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         model = cls(
             primitives=[*language.primitives, *dict.fromkeys(kinds)], **learner["arguments"]
         )
-        model.rules_, model._controller, model._batches = rules, controller, learner["batches"]
-        model.n_features_in_ = int(learner["width"])
-        if learner["columns"]:
-            model.feature_names_in_ = np.array(learner["columns"], dtype=object)
-        model.curve_, model.stopped_by_ = pd.DataFrame(learner["curve"]), learner["stopped_by"]
+        model.rules_, model._controller = rules, controller
+        model._batches = expect(learner["batches"], list)
+        model.n_features_in_ = expect(learner["width"], int)
+        columns = [expect(name, str) for name in expect(learner["columns"], list)]
+        if columns:
+            model.feature_names_in_ = np.array(columns, dtype=object)
+        if model.n_features_in_ != len(columns or language.variables) or (
+            columns and not {variable.name for variable in language.variables} <= set(columns)
+        ):
+            raise InputError("the table's columns do not fit the variables")
+        model.curve_ = pd.DataFrame({name: learner["curve"][name] for name in Progress._fields})
+        model.stopped_by_ = expect(learner["stopped_by"], str)
         model._load_targets(learner["targets"])
+        model._check_arguments()
         return model
+
+    @contextmanager
+    def _unchanged_on_failure(self) -> Iterator[None]:
+        """Learning only ever replaces attributes, so putting the old ones back undoes it."""
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
 
     def _learn(self, frame: Any, targets: Array, name: Any, resume: bool, keep_rows: bool) -> Self:
         """Learn from a checked table. `resume` starts from the last population."""
@@ -133,72 +160,52 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         primitives, types = unpack(self.primitives)
         before = self._controller if resume else None
         if before:
+            refuse_new_columns(self, frame)
             variables = continued(before.memory.variables, frame)
+            rng, starts = Random(copy(before.rng).getrandbits(64)), list(self.rules_)
         else:
-            variables = infer_variables(frame, self.categorical, types)
-        inputs = encode(frame, variables)
-        rng = Random(before.rng.getrandbits(64)) if before else generator(self.random_state)
-
+            # By name, so that the order of a table's columns does not steer learning.
+            found = infer_variables(frame, self.categorical, types)
+            variables = tuple(sorted(found, key=lambda variable: reading_order(Tree(variable))))
+            rng, starts = generator(self.random_state), self._starting_rules(found, primitives)
+        table = inputs, targets = encode(frame, variables), targets
         batch = _digest(inputs, targets)
         seen = self._batches if before and keep_rows else []
-        table = inputs, targets
         if before and seen:
             # The same batch again is another pass over it, not more evidence.
-            table = remembered(
-                before,
-                self._remembered_targets(before),
-                variables,
-                None if batch in seen else table,
-            )
-        settings = self._settings(variables)
-        starts = self._starting_rules(variables, primitives) if not before else list(self.rules_)
-        controllers = []
-        for _ in range(self.islands):
-            controller = Controller(
-                variables,
-                self._actions(),
-                primitives,
-                settings,
-                Random(rng.getrandbits(64)),
-                self.crossover,
-                self.mutation,
-            )
+            more = None if batch in seen else table
+            table = remembered(before, self._remembered_targets(before), variables, more)
+
+        design = variables, self._actions(), primitives, self._settings(variables)
+        operators = vetted(self.crossover), vetted(self.mutation)
+        controllers = [
+            Controller(*design, Random(rng.getrandbits(64)), *operators)
+            for _ in range(self.islands)
+        ]
+        for controller in controllers:
             self._memorise(controller, *table)
             if before:
                 transfer(before, controller)
-            controllers.append(controller)
 
         watch = Watch(self.trials, self.time_limit, self.callback)
-        rules = self._run_islands(controllers, starts, watch, str(name or "prediction"))
-        self._controller, self._batches = controllers[0], [*seen[-1000:], batch]
-        self._controller.population.make_room(self._controller.rng)
-        self.curve_, self.stopped_by_ = (
-            pd.DataFrame(watch.curve, columns=Progress._fields),
-            watch.stopped_by,
-        )
-        self.rules_ = self._measured(rules, inputs, targets)
+        target = self.rules_.target if name is None and before else name
+        study = partial(_named, self._study(), "prediction" if target is None else str(target))
+        if self.islands == 1:
+            rules = study(controller, [starts], watch)
+        else:
+            controller, rules = study_apart(study, controllers, starts, watch, self.n_jobs)
+        controller.population.make_room(controller.rng)
+        self._controller, self._batches = controller, [*seen[-1000:], batch]
+        self.curve_ = pd.DataFrame(watch.curve, columns=Progress._fields)
+        self.stopped_by_ = watch.stopped_by
+        self.rules_ = self._measured(self._in_table_order(rules), inputs, targets)
         return self
 
-    def _run_islands(
-        self, controllers: list[Controller], starts: list[Rule], watch: Watch, target: str
-    ) -> RuleSet:
-        """Leaves the merged population in `controllers[0]`."""
-        study = self._study()
-        if len(controllers) == 1:
-            return study(controllers[0], [starts], watch, target)
-        jobs = (
-            delayed(_island)(study, controller, starts, self.trials, self.time_limit, target)
-            for controller in controllers
-        )
-        results = Parallel(n_jobs=self.n_jobs)(jobs)
-        controllers[0], _, first = results[0]
-        for controller, _, _ in results[1:]:
-            transfer(controller, controllers[0])
-        rules = study(controllers[0], [list(found) for _, found, _ in results], Watch(0), target)
-        watch.curve, watch.budget = first.curve[:-1], first.budget
-        watch.report(first.curve[-1].trials, len(controllers[0].population), first.curve[-1].score)
-        watch.stopped_by = first.stopped_by
-        return rules
+    def _in_table_order(self, rules: RuleSet) -> RuleSet:
+        """Rules read an array's columns in the order of their variables."""
+        place = {name: at for at, name in enumerate(getattr(self, "feature_names_in_", ()))}
+        ordered = sorted(rules.variables, key=lambda variable: place.get(variable.name, 0))
+        return replace(rules, variables=tuple(ordered))
 
     def _settings(self, variables: Sequence[Variable]) -> Parameters:
         rows = max(2000, min(20_000, MAX_CELLS // len(variables)))
@@ -216,6 +223,15 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         check("trials", self.trials, None, span=(1, np.inf), kind=Integral)
         check("time_limit", self.time_limit, None)
         check("islands", self.islands, span=(1, 1024), kind=Integral)
+        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
+            raise InputError(f"n_jobs must be a number of processes, or -1; got {self.n_jobs!r}")
+        if not isinstance(self.parameters, dict | None):
+            raise InputError(f"parameters must be a dict of settings; got {self.parameters!r}")
+        if not isinstance(self.initial_rules, str | RuleSet | None):
+            raise InputError("initial_rules must be a RuleSet, or text with a rule on each line")
+        for name in ("callback", "crossover", "mutation"):
+            if not (getattr(self, name) is None or callable(getattr(self, name))):
+                raise InputError(f"{name} must be a function; got {getattr(self, name)!r}")
 
     def _starting_rules(self, variables: Sequence[Variable], primitives: Any) -> list[Rule]:
         if isinstance(self.initial_rules, RuleSet):
@@ -258,11 +274,8 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
     def _load_targets(self, data: Any) -> None: ...
 
 
-def _island(
-    study: Any, controller: Controller, starts: list[Rule], trials: Any, seconds: Any, target: str
-) -> tuple[Controller, RuleSet, Watch]:
-    watch = Watch(trials, seconds)
-    return controller, study(controller, [starts], watch, target), watch
+def _named(study: Any, target: str, controller: Controller, starts: Any, watch: Watch) -> Any:
+    return study(controller, starts, watch, target)
 
 
 def _digest(inputs: Inputs, targets: Array) -> str:

@@ -12,9 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..conditions.tree import DeapOperator
 from ..engine.controller import Controller
+from ..engine.parameters import check
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.types import Array
+from ..rules.compaction.tidy import turned
 from ..rules.rule import plain
 from ..rules.ruleset import RuleSet
 from ..training.populations import population_frame
@@ -31,6 +33,8 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
 
     docs/parameters.md describes the arguments and the fitted attributes.
     """
+
+    classes_: Array
 
     def __init__(
         self,
@@ -64,23 +68,23 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """With `warm_start`, the last population goes on learning from these rows alone."""
-        return self._fit(X, y, None, self.warm_start and hasattr(self, "rules_"), keep_rows=False)
+        with self._unchanged_on_failure():
+            resume = self.warm_start and hasattr(self, "rules_")
+            return self._fit(X, y, None, resume, keep_rows=False)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
-        """Go on learning, from these rows and those remembered. `classes` names any yet to come."""
-        return self._fit(X, y, classes, hasattr(self, "rules_"), keep_rows=True)
+        """Go on learning, from these rows and those remembered. `classes` names all labels."""
+        with self._unchanged_on_failure():
+            return self._fit(X, y, classes, hasattr(self, "rules_"), keep_rows=True)
 
     def predict(self, X: Any) -> Array:
         frame = self._frame(X, reset=False)
-        return self.classes_[self._answers()][self.rules_.deciders(frame)]  # type: ignore[no-any-return]
+        return self.classes_[self._answers()][self.rules_.deciders(frame)]
 
     def predict_proba(self, X: Any) -> Array:
         """The class shares among the training rows of the deciding rule, smoothed a little."""
         frame = self._frame(X, reset=False)
-        answers, counts = self._answers(), np.array(self._counts)
-        if len(counts) != len(answers):  # The user has put other rules in `rules_`.
-            counts = np.zeros((len(answers), len(self.classes_)))
-        shares = counts + 1 / len(self.classes_)
+        answers, shares = self._answers(), self._counts() + 1 / len(self.classes_)
         # The rule's own class must come first, as in `predict`.
         shares[np.arange(len(answers)), answers] = shares.max(axis=1) + 1e-6
         return (shares / shares.sum(axis=1, keepdims=True))[self.rules_.deciders(frame)]  # type: ignore[no-any-return]
@@ -96,6 +100,8 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
         targets = as_targets(self, y, len(frame))
         if targets.dtype == object and len({isinstance(label, str) for label in targets}) > 1:
             raise InputError("the target mixes text and numbers: make its labels all one kind")
+        if targets.dtype.kind == "f" and (np.isinf(targets) | (targets != targets.round())).any():
+            raise InputError("the target is continuous: give classes, or use SXCSRegressor")
         check_classification_targets(targets)
         present, labels = np.unique(targets, return_inverse=True)
         known = self.classes_ if resume else present if classes is None else np.unique(classes)
@@ -103,7 +109,7 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
             raise InputError(
                 f"the labels {unknown} are new: name all the classes at the first call"
             )
-        if len(frame) and len(known) < 2:
+        if len(known) < 2:
             raise InputError(f"the target has only one class, {plain(known[0])!r}: it needs two")
         if len(known) > MAX_CLASSES:
             raise InputError(f"the target has {len(known)} classes; the limit is {MAX_CLASSES}")
@@ -121,7 +127,25 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
         return [plain(label) for label in self.classes_]
 
     def _answers(self) -> list[int]:
-        return list(map(self._labels().index, self.rules_.outcomes))
+        labels = self._labels()
+        if unknown := [outcome for outcome in self.rules_.outcomes if outcome not in labels]:
+            raise InputError(f"rules_ answers {unknown[0]!r}, but the classes are {labels}")
+        return list(map(labels.index, self.rules_.outcomes))
+
+    def _counts(self) -> Array:
+        """The remembered rows that each rule decides, by class and with the classes' weights.
+
+        They are counted afresh, since a user may put other rules in `rules_` at any time.
+        """
+        controller = self._controller
+        counts, inputs = (
+            np.zeros((len(self.rules_) + 1, self._actions())),
+            controller.memory.inputs(),
+        )
+        if {variable.name for variable in self.rules_.used_variables} <= set(inputs.columns):
+            cells = self.rules_.deciders(inputs), self._remembered_targets(controller)
+            np.add.at(counts, cells, controller.judge.objective.hit_weight)
+        return counts
 
     def _weights(self, labels: Array) -> Array:
         """The weight of each class."""
@@ -129,12 +153,16 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
         if isinstance(self.class_weight, dict):
             if unknown := [label for label in self.class_weight if label not in self._labels()]:
                 raise InputError(f"class_weight names {unknown}; the classes are {self._labels()}")
+            for label, weight in self.class_weight.items():
+                check(f"the class weight of {label!r}", weight, span=(0, 1e12))
             weights[:] = [self.class_weight.get(label, 1) for label in self._labels()]
         elif self.class_weight is not None:
+            if self.class_weight != "balanced":
+                raise InputError('class_weight must be "balanced", or a dict of weights by label')
             present = np.unique(labels)
             weights[present] = compute_class_weight(self.class_weight, classes=present, y=labels)
-        if not (np.isfinite(weights).all() and (weights >= 0).all() and weights[labels].any()):
-            raise InputError("class weights must be finite, not negative and not all zero")
+        if not weights[labels].any():
+            raise InputError("class_weight gives every row a weight of zero")
         return weights
 
     def _actions(self) -> int:
@@ -154,11 +182,8 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
         return partial(study, labels=self._labels(), max_rules=self.max_rules)
 
     def _measured(self, rules: RuleSet, inputs: Inputs, targets: Array) -> RuleSet:
-        shape = len(rules) + 1, len(self.classes_)
-        cells = np.bincount(
-            rules.deciders(inputs) * shape[1] + targets, minlength=shape[0] * shape[1]
-        )
-        self._counts = (cells.reshape(shape) * self._weights(targets)).tolist()
+        controller = self._controller
+        rules = turned(rules, controller.memory.inputs(), controller.representation.language)
         return rules.scored(inputs, self.classes_[targets], rows="training rows")
 
     def _saved_arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -169,11 +194,13 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
         }
 
     def _save_targets(self) -> Any:
-        return {"classes": self._labels(), "counts": self._counts}
+        return {"classes": self._labels()}
 
     def _load_targets(self, data: Any) -> None:
-        classes = data["classes"]
+        classes = sorted(set(data["classes"]))
+        if classes != data["classes"] or len(classes) != len(self._controller.memory.payoffs):
+            raise InputError("the classes do not fit the remembered rows")
         self.classes_ = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
-        self._counts = np.array(data["counts"], float).reshape(-1, len(classes)).tolist()
+        self._answers()
         if isinstance(self.class_weight, list):
             self.class_weight = dict(self.class_weight)

@@ -207,6 +207,7 @@ def encode_for(rules: RuleSet, X: Any, vocabulary: dict[str, int] | None = None)
     from .columns import encode
 
     records = isinstance(X, list | tuple) and len(X) > 0 and isinstance(X[0], Mapping)
-    headed = not all(isinstance(label, Integral) for label in getattr(X, "columns", ()))
+    labels = getattr(X, "columns", [0])
+    headed = len(labels) == 0 or not all(isinstance(label, Integral) for label in labels)
     by_name = records or headed or isinstance(X, Mapping)
     return encode(X, rules.used_variables if by_name else rules.variables, vocabulary)

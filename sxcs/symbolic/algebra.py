@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy
 
-from ..primitives.basic import MIRROR, add, divide, multiply, subtract
+from ..primitives.basic import MIRROR, absolute, add, divide, multiply, subtract
 from ..primitives.extra import weigh
 from ..primitives.terminals import Constant
 from ..primitives.tree import Tree
@@ -71,6 +71,10 @@ class Algebra:
             return sympy.Rational(repr(tree.root.value))  # As printed, so 0.1 + 0.2 is 0.3.
         if tree.root in OPERATORS:
             return FORMS[tree.root](*map(self._expression, tree.operands))
+        if tree.root is absolute and tree.operands[0].root is divide:
+            above, below = (Tree(absolute, part) for part in tree.operands[0].operands)
+            if above.variables and below.variables:
+                return self._expression(above) / self._expression(below)
         if tree not in self.symbols:
             self.symbols[tree] = sympy.Symbol(f"s{len(self.symbols)}")
             self.leaves[self.symbols[tree]] = tree

@@ -3,6 +3,7 @@
 from ..primitives.basic import (
     COMPLEMENT,
     MIRROR,
+    absolute,
     add,
     and_,
     at_least,
@@ -75,6 +76,8 @@ def negation(tree: Tree) -> Tree:
 def _arranged(node: Primitive, operands: list[Tree]) -> tuple[Primitive, list[Tree]]:
     if node in _SINGULAR and len(options := operands[1].root.value) == 1:
         return _SINGULAR[node], [operands[0], Tree(Constant(options[0], Category))]
+    if node is absolute and operands[0].root is subtract:
+        return node, [Tree(subtract, *sorted(operands[0].operands, key=reading_order))]
     if node in MIRROR:
         left, right = (reading_order(operand)[0] for operand in operands)  # Are they constant?
         if (node is less or node is at_most) if left == right else left:

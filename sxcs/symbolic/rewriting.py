@@ -18,7 +18,7 @@ from ..primitives.terminals import Constant
 from ..primitives.tree import Tree
 from ..primitives.types import Boolean, Quantity
 from .canonical import canonical
-from .trees import OPERATORS, reading_order, type_of
+from .trees import OPERATORS, members, reading_order, type_of
 from .units import typed
 
 MAX_NODES = 400
@@ -88,8 +88,9 @@ def _clutter(tree: Tree) -> tuple[int, int, int]:
 
 def _terms(tree: Tree) -> list[Tree]:
     if tree.root is add or tree.root is subtract:
-        return [*_terms(tree.operands[0]), tree.operands[1]]
-    return [tree]
+        first, last = tree.operands
+        return [*(_terms(first) if first.root in (add, subtract) else [first]), last]
+    return members(multiply, tree)
 
 
 def _is_tractable(tree: Tree) -> bool:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from deap import gp
 
-from ..primitives import DEFAULT
-from ..primitives.deap_sets import from_deap
+from ..primitives import DEFAULT, deap_sets
 from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
+from ..primitives.terminals import Variable
 from ..primitives.types import Type, Value
 
 
@@ -21,6 +21,20 @@ def unpack(primitives: Any) -> tuple[list[Primitive], list[Type]]:
     listed = [item for item in items if not isinstance(item, Primitive)]
     used = [kind for function in functions for kind in (*function.args, function.ret)]
     return functions, [kind for kind in dict.fromkeys(listed + used) if kind.columns]
+
+
+def to_deap(table: Any, primitives: Any = None, categorical: Any = None) -> gp.PrimitiveSetTyped:
+    """The DEAP set for a table's conditions, for `gp.compile` and for operators that need one.
+
+    `primitives` and `categorical` are as for an estimator. Variables, such as `rules.variables`,
+    serve for a table.
+    """
+    from ..rules.columns import infer_variables
+
+    functions, types = unpack(primitives)
+    listed = isinstance(table, list | tuple) and all(isinstance(v, Variable) for v in table)
+    variables = table if listed else infer_variables(table, categorical, types)
+    return deap_sets.to_deap(functions, variables)
 
 
 def generator(random_state: Any) -> Random:
@@ -36,7 +50,7 @@ def generator(random_state: Any) -> Random:
 
 def flattened(item: Any) -> list[Any]:
     if isinstance(item, gp.PrimitiveSetTyped):
-        return from_deap(item)
+        return deap_sets.from_deap(item)
     if isinstance(item, list | tuple):
         return [leaf for part in item for leaf in flattened(part)]
     if isinstance(item, Primitive) or (isinstance(item, type) and issubclass(item, Value)):

@@ -1,16 +1,26 @@
 """Saying a decision list as briefly as possible without changing an answer."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations, permutations
 
 import numpy as np
 
 from ...conditions.base import Condition
 from ...conditions.language import Language
 from ...conditions.literals import as_cut, cut
+from ...conditions.settings import span_of
+from ...primitives import basic
+from ...primitives.extra import angle_gap, distance, weigh
 from ...primitives.inputs import Inputs
-from ...primitives.tree import Tree, clauses_of, conjoin
-from ...primitives.types import Array
-from ...symbolic import rewrites, simplify
+from ...primitives.terminals import Constant
+from ...primitives.tree import Tree, clauses_of, conjoin, negate
+from ...primitives.types import Array, Weight
+from ...symbolic import canonical, rewrites, simplify
+from ..rule import Rule
+from ..ruleset import RuleSet
+
+LONG = 3  # Digits that are worth moving a cut from between two rows onto one of them.
 
 
 def tidy(conditions: list[Condition], inputs: Inputs, language: Language) -> list[Tree]:
@@ -24,48 +34,150 @@ def tidy(conditions: list[Condition], inputs: Inputs, language: Language) -> lis
     return trees
 
 
+def turned(rules: RuleSet, inputs: Inputs, language: Language) -> RuleSet:
+    """The last rule and the default change places, where that saves saying `not`."""
+    if not len(rules):
+        return rules
+    last = rules[-1]
+    opposite = canonical(negate(last.condition))
+    clauses = clauses_of(opposite)
+    if len(opposite) >= len(last.condition) or language.trim(clauses) != clauses:
+        return rules
+    rival = replace(rules, rules=(*rules.rules[:-1], Rule(opposite, rules.default)))
+    rival = replace(rival, default=last.outcome)
+    same = np.array_equal(rival.predict(inputs), rules.predict(inputs))
+    return rival if same and all(_sayable(clause, language) for clause in clauses) else rules
+
+
 def _briefest(condition: Condition, inputs: Inputs, language: Language) -> Tree:
-    clauses, taken = list(condition), inputs.holds(conjoin(condition))
-    for position in range(len(clauses)):
-        others = inputs.holds(conjoin(clauses[:position] + clauses[position + 1 :]))
-        rows, wanted = inputs.take(np.flatnonzero(others)), taken[others]
-        for form in _forms(_rounded(clauses[position], rows, wanted, language)):
-            if _sayable(form, language) and np.array_equal(rows.holds(form), wanted):
-                clauses[position] = _rounded(form, rows, wanted, language)
-                break
+    taken = inputs.holds(conjoin(condition))
+
+    def task(others: list[Tree]) -> _Task:
+        rows = np.flatnonzero(inputs.holds(conjoin(others)))
+        return _Task(inputs.take(rows), taken[rows], language)
+
+    clauses = list(condition)
+    for pair in combinations(condition, 2):
+        if all(clause in clauses for clause in pair) and (size := _band(*pair)):
+            others = [clause for clause in clauses if clause not in pair]
+            if bands := task(others).cuts(size, above=False):
+                clauses = [*others, bands[0]]
+    for position, clause in enumerate(clauses):
+        clauses[position] = task(clauses[:position] + clauses[position + 1 :]).briefest(clause)
     order = {variable: position for position, variable in enumerate(language.variables)}
     tree = conjoin(sorted(clauses, key=lambda clause: order[clause.variables[0]]))
     simpler = simplify(tree)
     return simpler if all(_sayable(c, language) for c in clauses_of(simpler)) else tree
 
 
-def _forms(clause: Tree) -> Iterator[Tree]:
-    if len(clause) > 3:
-        yield from rewrites(clause)
-    yield clause
+@dataclass
+class _Task:
+    """What one clause has to do: be true on just the `wanted` rows of `inputs`."""
+
+    inputs: Inputs
+    wanted: Array
+    language: Language
+
+    def briefest(self, clause: Tree) -> Tree:
+        """Fewest nodes, then fewest digits; of equals, the form that algebra finds plainest."""
+        clause = self.shortened(next(filter(self.is_done_by, _offsets(clause)), clause))
+        if len(clause) <= 3:
+            return clause
+        threshold = as_cut(clause)
+        # A cut that falls on 0 or 1 lets algebra drop the constant.
+        rivals = self.cuts(threshold.expression, threshold.above) if threshold else []
+        rewritten = [f for start in dict.fromkeys([clause, *rivals]) for f in self.plainer(start)]
+        ratios = [c for r in _ratios(clause) for up in (True, False) for c in self.cuts(r, up)]
+        return min([*rewritten, clause, *ratios], key=lambda form: (len(form), _digits(form)))
+
+    def plainer(self, clause: Tree) -> list[Tree]:
+        """Rewritings, the last first. Each is strictly plainer, so they come to an end."""
+        form = next(filter(self.is_done_by, rewrites(clause)), None)
+        return [] if form is None else [*self.plainer(form), self.shortened(form)]
+
+    def shortened(self, clause: Tree) -> Tree:
+        """The same test with shorter constants."""
+        threshold = as_cut(clause)
+        if threshold is None:
+            return clause
+        expression, above, _ = threshold
+        for path, part in threshold.expression.subtrees():
+            for constant in _roundings(part):
+                if cuts := self.cuts(expression.replace(path, constant), above):
+                    expression, clause = expression.replace(path, constant), cuts[0]
+                    break
+        cuts = self.cuts(expression, above)
+        # Of two constants as short, the one that learning chose sits better between the classes.
+        return cuts[0] if cuts and _digits(cuts[0]) < _digits(clause) else clause
+
+    def cuts(self, expression: Tree, above: bool) -> list[Tree]:
+        """The tests of an expression against a constant that will do, the best first."""
+        values = self.inputs.evaluate(expression)
+        upper = values[(self.wanted == above) & ~np.isnan(values)]
+        lower = values[(self.wanted != above) & ~np.isnan(values)]
+        if not len(upper) or not len(lower) or lower.max() >= upper.min():
+            return []
+        low, high = float(lower.max()), float(upper.min())
+        between = cut(self.language, expression, above, low, high)
+        upon = Tree(basic.at_least if above else basic.less, expression, high)
+        if between and _digits(upon) + LONG <= _digits(between):
+            return list(filter(self.is_done_by, [upon, between]))
+        forms = [between, upon if high in (0, 1) else None]
+        return [form for form in forms if form and self.is_done_by(form)]
+
+    def is_done_by(self, clause: Tree) -> bool:
+        return _sayable(clause, self.language) and np.array_equal(
+            self.inputs.holds(clause), self.wanted
+        )
 
 
-def _rounded(clause: Tree, inputs: Inputs, wanted: Array, language: Language) -> Tree:
-    """The same cut with the shortest constant that splits these rows as it does."""
-    threshold = as_cut(clause)
-    if threshold is None:
-        return clause
-    values = inputs.evaluate(threshold.expression)
-    upper = (wanted == threshold.above) & ~np.isnan(values)
-    lower = (wanted != threshold.above) & ~np.isnan(values)
-    if not upper.any() or not lower.any():
-        return clause
-    low, high = float(values[lower].max()), float(values[upper].min())
-    shorter = cut(language, threshold.expression, threshold.above, low, high)
-    # Of two constants as short, the one that learning chose sits better between the classes.
-    if shorter is None or _digits(shorter) >= _digits(clause):
-        return clause
-    return shorter
+def _band(first: Tree, second: Tree) -> Tree | None:
+    """The size of a difference that two clauses bound from both sides."""
+    a, b = as_cut(first), as_cut(second)
+    if a is None or b is None or not a.expression.operands:
+        return None
+    size, other = (canonical(Tree(basic.absolute, side.expression)) for side in (a, b))
+    return size if size == other else None
 
 
-def _digits(clause: Tree) -> int:
-    (constant,) = [operand.root.value for operand in clause.operands if operand.is_constant]
-    return len(f"{abs(constant):.15e}".partition("e")[0].replace(".", "").rstrip("0"))
+def _ratios(clause: Tree) -> list[Tree]:
+    """For a test such as `a * 0.037 > b`, `a / b` and `b / a`: their cuts may be rounder."""
+    for scaled, other in permutations(clause.operands, 2) if clause.root in basic.MIRROR else ():
+        if scaled.root in (basic.multiply, basic.divide, weigh) and other.variables:
+            terms = [operand for operand in scaled.operands if operand.variables]
+            if len(terms) == 1:
+                return [Tree(basic.divide, *pair) for pair in permutations([terms[0], other])]
+    return []
+
+
+def _offsets(clause: Tree) -> Iterator[Tree]:
+    """A distance squares its operands, so a plain difference may do for the size of one."""
+    for path, part in clause.subtrees():
+        if part.root is distance:
+            yield clause.replace(path, Tree(distance, *map(_signed, part.operands)))
+
+
+def _signed(size: Tree) -> Tree:
+    if size.root is angle_gap:
+        return Tree(basic.subtract, *size.operands)
+    return size.operands[0] if size.root is basic.absolute else size
+
+
+def _roundings(part: Tree) -> Iterator[Tree]:
+    """A free constant with fewer digits, the shortest first. Fitted weights are short already."""
+    node = part.root
+    if part.is_constant and isinstance(node.value, float) and node.ret is not Weight:
+        span = span_of(node.ret) if node.ret.constants else (-np.inf, np.inf)
+        for digits in range(1, min(_digits(part), 6)):
+            value = float(f"{node.value:.{digits}g}")
+            if span and span[0] <= value <= span[1]:
+                yield Tree(Constant(value, node.ret))
+
+
+def _digits(tree: Tree) -> int:
+    """The significant digits of all its numbers."""
+    numbers = [n.value for n in tree if isinstance(n, Constant) and isinstance(n.value, float)]
+    return sum(len(repr(abs(n)).partition("e")[0].replace(".", "").strip("0")) for n in numbers)
 
 
 def _sayable(clause: Tree, language: Language) -> bool:

@@ -1,0 +1,58 @@
+"""Populations that learn apart and are then merged."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import closing, nullcontext
+
+from joblib import Parallel, delayed, effective_n_jobs
+
+from ..engine.controller import Controller
+from ..rules.rule import Rule
+from ..rules.ruleset import RuleSet
+from ..training.interrupts import gentle_interrupt
+from ..training.populations import transfer
+from ..training.progress import Watch
+
+Study = Callable[[Controller, Sequence[Sequence[Rule]], Watch], RuleSet]
+
+
+def study_apart(
+    study: Study, controllers: list[Controller], starts: list[Rule], watch: Watch, jobs: int | None
+) -> tuple[Controller, RuleSet]:
+    """The merged population and its rules. The curve gains a point as each island ends."""
+    workers = min(effective_n_jobs(jobs), len(controllers))
+    waves = -(-len(controllers) // workers)
+    seconds = watch.time_limit and watch.time_limit / waves
+    tasks = [delayed(_island)(study, each, starts, watch.budget, seconds) for each in controllers]
+    done: list[tuple[Controller, RuleSet, Watch]] = []
+    trials = 0
+    # Ctrl-C reaches each island wherever it runs; this process has only to wait for them.
+    with gentle_interrupt(watch) if workers > 1 else nullcontext(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="joblib")  # About the tasks that a stop cancels.
+        with closing(Parallel(n_jobs=jobs, return_as="generator")(tasks)) as results:
+            for controller, rules, own in results:
+                done.append((controller, rules, own))
+                trials += own.curve[-1].trials
+                watch.budget = len(controllers) * own.budget
+                if own.stopped_by == "interrupt":
+                    watch.stopped_by = own.stopped_by
+                stop = watch.report(trials, len(controller.population), own.curve[-1].score)
+                if stop and watch.stopped_by != "time limit":  # Each island has its share of that.
+                    break
+    merged, _, first = done[0]
+    for controller, _, _ in done[1:]:
+        transfer(controller, merged)
+    if watch.stopped_by == "budget":
+        watch.stopped_by = first.stopped_by
+    return merged, study(merged, [list(rules) for _, rules, _ in done], Watch(0))
+
+
+def _island(
+    study: Study,
+    controller: Controller,
+    starts: list[Rule],
+    trials: int | None,
+    seconds: float | None,
+) -> tuple[Controller, RuleSet, Watch]:
+    watch = Watch(trials, seconds)
+    return controller, study(controller, [starts], watch), watch
