@@ -4,11 +4,14 @@ import argparse
 import json
 import operator
 import sys
-import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from sxcs.training.stopwatch import Stopwatch
 
 Row = dict[str, Any]
 T = TypeVar("T")
@@ -40,12 +43,11 @@ def some_of(known: Iterable[str]) -> Callable[[str], list[str]]:
 
 
 def timed(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
-    """The result, and the CPU seconds that it took on one thread."""
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1):
-        start = time.process_time()
-        return work(*arguments), time.process_time() - start
+    """The result, and the CPU seconds that it took on one thread, without any compiling."""
+    stopwatch = Stopwatch()
+    with threadpool_limits(1), stopwatch.running():
+        result = work(*arguments)
+    return result, stopwatch.seconds
 
 
 def combined(rows: Sequence[Row], how: Callable[[list[float]], float] = median) -> Row:

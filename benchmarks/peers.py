@@ -63,6 +63,7 @@ def cart(X: Any, y: Any, seed: int) -> Model:
 def figs(X: Any, y: Any, seed: int) -> Model:
     from imodels import FIGSClassifier
 
+    np.random.seed(seed)  # Its own seed alone does not make it repeatable.
     model = tuned(FIGSClassifier(random_state=seed), "max_rules", [6, 12, 24], X, y, seed)
     return Model(model.predict, model.complexity_, TEST_NODES * model.complexity_)
 

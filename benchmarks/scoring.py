@@ -22,14 +22,9 @@ def rule_learner(**arguments: Any) -> Learner:
 
 
 def warm_up(learn: Learner) -> None:
-    """Imports, and the compiling or loading of kernels, happen here and so are not timed."""
-    split = splits("wine", Path(), 0)[0]
-    _score(
-        learn, split._replace(X=split.X.assign(text="a"), X_test=split.X_test.assign(text="a")), 0
-    )
-    for name in ("light-sensors", "balance-scale"):
-        X, y = sxcs.problems.make(name).table(200, 0)
-        _score(learn, Split(X, y, X, y), 0)
+    """Whatever a learner imports on first use is imported here, and so is not timed."""
+    X, y = sxcs.problems.make("light-sensors").table(100, 0)
+    _score(learn, Split(X, y, X, y), 0)
 
 
 def score(learn: Learner, table: str, folder: Path, seeds: int) -> Row:
