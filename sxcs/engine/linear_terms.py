@@ -70,9 +70,17 @@ def standardised(columns: Array) -> tuple[Array, Array, Array]:
     present = [column[~np.isnan(column)] for column in columns]
     origin = np.array([np.quantile(c, 0.5, method="lower") if len(c) else 0.0 for c in present])
     centred = np.nan_to_num(columns - origin[:, None])
-    scale = (np.abs(centred) / centred.shape[1]).sum(axis=1)
-    scale[scale == 0] = 1.0
+    scale = np.array([_deviation(np.abs(column)) for column in centred])
     return centred / scale[:, None], origin, scale
+
+
+def _deviation(distances: Array) -> float:
+    """Their mean, with a few wild values cut down so that they do not flatten the rest."""
+    if not distances.any():
+        return 1.0
+    usual = np.quantile(distances[distances > 0], 0.9, method="lower")
+    mean = (np.minimum(distances / 10, usual) / len(distances)).sum() * 10
+    return float(max(mean, distances.max() / 1e15))
 
 
 def most_telling(columns: Array, targets: Array, limit: int) -> Array:

@@ -59,7 +59,7 @@ class Axes:
         if not found[:, 1].any():
             return None
         at = int((found[:, 0] + self.bits[axes]).round(6).argmin())
-        (tree, above), (low, high) = self.parts[axes[at]], found[at, 3:].tolist()
+        (tree, above), (low, high) = self.parts[int(axes[at])], found[at, 3:].tolist()
         if above is None:
             return tree
         return cut(table.language, tree, above, *((-high, -low) if above else (low, high)))
@@ -149,7 +149,7 @@ class PieceSearch:
     def _extended(
         self, rest: Pieces, position: int, others: Condition, tariff: Tariff
     ) -> list[Scored]:
-        """The list with a new piece, made of some clauses and the best one more; if there is any."""
+        """The list with a new piece, made of some clauses and the best one more, if any."""
         table, language = self.table, self.table.language
         owners = table.owners(rest)
         open_rows = (owners >= position) & table.matched(others)

@@ -17,7 +17,8 @@ from .pieces_table import Pieces, Table
 
 MOST_PLANES = 5
 BORDER_TERMS = 6
-ORDERS = 24
+ORDERS = 24  # The most orders of the planes that are tried.
+ROUGHEST = 0.01  # Past this mean squared error, the nearest plane says little about a row.
 
 
 def planar_lists(table: Table, regions: list[Array]) -> Iterator[Pieces]:
@@ -57,6 +58,8 @@ def _bordered(table: Table, planes: Array) -> Iterator[Pieces]:
             return
         planes = np.array([_plane(x[nearest == k], y[nearest == k]) for k in range(len(planes))])
     misfits = (planes @ x.T - y) ** 2
+    if misfits.min(axis=0).mean() > ROUGHEST:
+        return
     borders: dict[tuple[int, int], Tree | None] = {}
     for a, b in combinations(range(len(planes)), 2):
         rows = np.flatnonzero((nearest == a) | (nearest == b))
