@@ -14,7 +14,8 @@ from .language import Language, is_numeric
 from .literals import as_levels, opposite
 from .sketches import Sketch, Sketcher
 
-SUBTREE_SHARE = 0.1  # The share of variations that go inside a clause.
+SUBTREE_SHARE = 0.1  # The share of variations that go inside a clause,
+LOGIC_SHARE = 0.02  # and with only logic to vary, most of which whole clauses can say.
 DeapOperator = Callable[..., Any]
 
 
@@ -33,6 +34,8 @@ class TreeConditions(Representation):
         self.sketcher = Sketcher(language)
         self.crossover, self.mutation = crossover, mutation
         self.joins = [p for p in (basic.or_, basic.xor) if language.has(p)]
+        rich = any(is_numeric(s.ret) or not s.primitive.shipped for s in language.signatures)
+        self.subtree_share = SUBTREE_SHARE if rich else LOGIC_SHARE
 
     def take_stock(self, stock: list[Tree]) -> None:
         self.sketcher.tests = [
@@ -45,16 +48,17 @@ class TreeConditions(Representation):
         if self.crossover and a and b:
             first, second = self._through_deap(self.crossover, a, b)
             return first, second
-        if a and b and rng.random() < SUBTREE_SHARE:
+        if a and b and rng.random() < self.subtree_share:
             return self._swap_subtrees(a, b, rng)
         children: tuple[list[Tree], list[Tree]] = ([], [])
+        shared = set(a).intersection(b)
         for clause in dict.fromkeys(a + b):
-            if clause in a and clause in b:
+            if clause in shared:
                 children[0].append(clause)
                 children[1].append(clause)
             else:
                 children[rng.random() < 0.5].append(clause)
-        return self.language.trim(children[0]), self.language.trim(children[1])
+        return self.fitted(children[0], rng), self.fitted(children[1], rng)
 
     def mutate(self, condition: Condition, situation: Situation, rng: Random) -> Condition:
         """Drop, add, join or vary clauses. The result matches the current input."""
@@ -64,10 +68,10 @@ class TreeConditions(Representation):
         rate, variables = self.mutation_rate, self.language.variables
         # As for a ternary string, but a wide input must not swamp a condition with new tests.
         gains = rate * min(len(variables), self.language.limits.clauses)
-        clauses: list[Tree | None] = [clause for clause in condition if rng.random() >= rate * 2]
+        clauses: list[Tree | None] = [clause for clause in condition if rng.random() >= rate * 1.25]
         if rng.random() < gains:
             clauses.append(self.test(rng.choice(variables), situation, rng))
-        if rng.random() < rate / 0.04 * SUBTREE_SHARE:
+        if rng.random() < rate / 0.04 * self.subtree_share:
             clauses = self._vary(list(filter(None, clauses)), situation, rng)
         return self.borrow(tuple(filter(None, clauses)), situation, rng)
 

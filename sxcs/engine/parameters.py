@@ -85,6 +85,9 @@ class Parameters:
         chosen = PRESETS[preset] | settings
         if chosen.get("rehearsal"):
             chosen.setdefault("fitness", "confidence")
+        if chosen.get("fitness") == "strength":
+            # By roulette, half the strength in twice the niches breeds as fast as being right.
+            chosen.setdefault("selection", "tournament")
         return cls(**chosen)
 
 
