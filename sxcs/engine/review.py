@@ -2,10 +2,10 @@
 
 A payoff that rests on predictions goes stale. So steps are only noted as they happen, and a review
 then works out every payoff afresh, rehearses every rule, and breeds where the rules are wrong.
+An input that has come more than once is valued by its own payoffs; a novel one, by the rules.
 """
 
 import math
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -16,17 +16,16 @@ from . import kernels, review_kernels
 from .bit_kernels import Objective
 from .discovery import Discovery
 from .judge import CAUTION, CAUTION_PER_BIT, MAX_WEIGHT
+from .sweep import Sweep
 from .transitions import END, Transitions
 from .trial import Trial
 
-K = lambda n, d: type(d)(os.environ.get(n, d))
-ROUNDS = K("ROUNDS", 3)
-SWEEPS = K("SWEEPS", 3)
-TABLE_SWEEPS = 1000
-OFFSPRING = K("OFF", 100)
-NEGLIGIBLE = K("NEG", 0.02)
-FLOOR = K("FLOOR", 1.0)
-GAP = K("GAP", 0.0)
+PATIENCE = 12  # A review is due after one step for every so many that are remembered.
+ROUNDS = 3  # Of breeding, in a review.
+SWEEPS = 3  # Of payoffs and predictions in turn, before each round.
+TABLE_SWEEPS = 1_000
+OFFSPRING = 10, 110  # In a round: where inputs never repeat, and where all do.
+PRIOR_ERROR, LEAST_ERROR = 5.0, 0.3  # In units of the usual error, where inputs never repeat.
 Matcher = Callable[[int, int], tuple[Array, list[float]]]
 
 
@@ -37,158 +36,90 @@ class Review:
         self.population, self.judge = discovery.population, discovery.fitness.judge
         self.transitions = Transitions(self.memory)
         self.waiting = 0  # Steps since the last review.
-        self.blur = 0.0  # The usual error on inputs seen once, times their share of the steps.
+        self.blur = 0.0  # The usual error on novel inputs, times their share of the steps.
 
     def note(self, trial: Trial, successor: int | None) -> bool:
-        """Remember a step, and say whether a review is due."""
+        """Remember a step, and say whether a review is due: sooner, if its episode has ended."""
         self.waiting += 1
-        self.transitions.add(
-            trial.slot, trial.action, trial.reward, END if successor is None else successor
-        )
+        after = END if successor is None else successor
+        self.transitions.add(trial.slot, trial.action, trial.reward, after)
         self.judge.note_error(trial)
-        patience = len(self.transitions) // K("PAT", 16)
+        patience = len(self.transitions) // PATIENCE
         return self.waiting > (patience if successor is None else 2 * patience + 25)
 
     def run(self, match: Matcher, time: int) -> None:
-        steps, self.waiting, fresh = self.transitions.current(), 0, self.waiting
-        visits = np.zeros_like(self.memory.visits)
+        steps, self.waiting = self.transitions.current(), 0
+        memory, visits = self.memory, self.memory.visits
+        visits[:] = 0
         np.add.at(visits, (steps["action"], steps["source"]), steps["count"])
-        self.memory.visits[:] = visits
-        self.memory.payoffs[visits == 0] = np.nan
+        memory.payoffs[visits == 0] = np.nan
         novel = visits.sum(axis=0) == 1
-        evidence = min(visits.sum() / max(novel.sum(), 1), MAX_WEIGHT)
+        evidence = float(np.clip(visits.sum() / max(novel.sum(), 1), 1, MAX_WEIGHT))
+        smooth = evidence < 1.25 and memory.size > 50
         self.judge.objective = Objective(CAUTION, CAUTION_PER_BIT, evidence, evidence**2)
+        quota = int(np.interp(evidence, (1, MAX_WEIGHT), OFFSPRING))
         for remaining in range(ROUNDS, -1, -1):
-            errors = np.abs(self._settle(steps, novel) - self.memory.payoffs)
-            self.blur = FLOOR * float(np.nansum(errors[:, novel]) / visits.sum())
-            wrong = ~(errors <= self._tolerance(self.memory.payoffs)) & (visits > 0)
-            pairs = np.argwhere(wrong).tolist()
-            if not (pairs and remaining) or self.parameters.ga_niche == "off":
+            errors = np.abs(self._settle(steps, novel, smooth) - memory.payoffs)
+            self.blur = float(np.nansum(errors[:, novel]) / max(visits.sum(), 1))
+            wrong = np.argwhere(~(errors <= self._tolerance(memory.payoffs)) & (visits > 0))
+            if not (len(wrong) and remaining) or self.parameters.ga_niche == "off":
                 break
-            quota = min(len(pairs), int(OFFSPRING * evidence / MAX_WEIGHT) + K("MINQ", 10))
-            for action, slot in self.discovery.rng.sample(pairs, quota):
+            for row in self.discovery.rng.sample(range(len(wrong)), min(len(wrong), quota)):
+                action, slot = wrong[row].tolist()
                 self._mend(match, slot, action, time)
-            if K("MIRROR", 0):
+            if smooth:
                 self._mirror(time)
 
-    def _mirror(self, time: int) -> None:
-        population = self.population
-        for rule in population.living().tolist():
-            for action in range(len(self.memory.payoffs)):
-                if population.twin(list(population.numbers(rule)), action) is None:
-                    self.discovery.adopt(population.conditions[rule], action, time)
-
     def snapshot(self) -> Any:
-        steps = self.transitions.snapshot()
-        return (
-            {"steps": steps, "waiting": self.waiting, "blur": self.blur}
-            if self.judge.sequential
-            else None
-        )
+        return {"steps": self.transitions.snapshot(), "waiting": self.waiting, "blur": self.blur}
 
     def restore(self, state: Any) -> None:
         self.transitions.restore(state["steps"])
         self.waiting, self.blur = int(state["waiting"]), float(state["blur"])
 
     def _tolerance(self, payoffs: Any) -> Any:
-        """Epsilon_0, or less where one more step of discount would change a payoff by less."""
-        settings, threshold = self.parameters, self.judge.error_threshold
-        step = (1 - settings.discount or 1) * np.abs(payoffs) / 4
+        """Epsilon_0, or less where one more step of discount would change a payoff by little."""
+        threshold = self.judge.error_threshold
+        step = (1 - self.parameters.discount or 1) * np.abs(payoffs) / 4
         return np.maximum(np.minimum(step, threshold), self.blur + 1e-12 * threshold)
 
-    def _settle(self, steps: Array, novel: Array) -> Array:
-        """Bring payoffs and rules into line with each other, and give the prediction arrays."""
-        memory, settings, population = self.memory, self.parameters, self.population
-        payoffs, rules, living = memory.payoffs, population.rules, population.living()
-        cover = (
-            rules,
-            living,
-            *review_kernels.matches(living, population.clauses, memory.clauses.truth),
-        )
+    def _settle(self, steps: Array, novel: Array, smooth: bool) -> Array:
+        """Bring payoffs and rules into line with each other, and give the prediction arrays.
 
-        def spread(each: Array) -> Array:
-            out = np.zeros(payoffs.shape)
-            review_kernels.spread(*cover, each.astype(float), out)
-            return out
-
-        def predict(weights: Array) -> Array:
-            with np.errstate(invalid="ignore"):
-                return spread(rules["prediction"][living] * rules["fitness"][living]) / weights
-
-        seen = memory.visits.sum(axis=0)
-        familiar = np.flatnonzero(seen > 1)
-        wandering = settings.exploration * (settings.target == "sarsa")
-        weights = spread(rules["fitness"][living])
+        With `smooth`, hardly an input repeats: no rule can be exact, so the lesser error wins.
+        """
+        memory, sweep = self.memory, Sweep(self.population, self.memory)
         for _ in range(SWEEPS if novel.any() else 1):
-            predictions = predict(weights)
-            best = np.fmax.reduce(predictions)
-            values = np.nan_to_num(
-                best + wandering * (np.nan_to_num(predictions).mean(axis=0) - best)
-            )
-            if K("LAM", 0.0):
-                keep = predictions >= best if K("CUT", 0) else 1
-                values += K("LAM", 0.0) * np.nansum((payoffs - predictions) * keep, axis=0)
-            values[familiar] = np.nan_to_num(np.fmax.reduce(payoffs[:, familiar]))
-            review_kernels.back_up(
-                steps,
-                memory.visits,
-                familiar,
-                values,
-                float(settings.discount),
-                float(wandering),
-                TABLE_SWEEPS if 2 * len(familiar) > memory.size else 5,
-                payoffs,
-            )
-            if GAP:
-                payoffs[:, novel] -= GAP * np.nan_to_num(best - predictions)[:, novel]
-            review_kernels.average(*cover, payoffs)
-            if K("BASE", 0) and novel.any():
-                base = np.nan_to_num(best) * novel
-                tried = (memory.visits > 0) & novel
-                G = lambda f: review_kernels.gather(
-                    *cover, np.broadcast_to(f, payoffs.shape).astype(float)
-                )[0]
-                if _ == 0:
-                    n_all, n_tried = G(novel), G(tried)
-                rules["prediction"][living] += (
-                    G(base) * n_tried / np.maximum(n_all, 1) - G(base * tried)
-                ) / np.maximum(rules["experience"][living], 1)
-        memory.lowest, memory.highest = float(np.nanmin(payoffs)), float(np.nanmax(payoffs))
-        review_kernels.measure(*cover, payoffs, self._tolerance(rules["prediction"][living]))
-        self.discovery.fitness.rate(living)
+            values = self._back_up(steps, sweep.predictions(), smooth)
+            sweep.average()
+            if smooth:
+                sweep.level(values, novel)
+        payoffs = memory.payoffs[sweep.tried]
+        if len(payoffs):
+            memory.lowest, memory.highest = float(payoffs.min()), float(payoffs.max())
+        sweep.measure(self._tolerance(sweep["prediction"]))
+        self.discovery.fitness.rate(sweep.living)
+        if smooth:
+            trials, unit = sweep["experience"], float(self._tolerance(0.0))
+            error = (sweep["error"] / unit * trials + PRIOR_ERROR) / (trials + 1) + LEAST_ERROR
+            sweep["accuracy"] = np.minimum(error, 1e9) ** -self.parameters.accuracy_power
+        sweep.share_fitness(by_condition=smooth)
+        return sweep.predictions()
 
-        if K("ERR", 0.0):
-            n = rules["experience"][living]
-            scale = max(self.blur, 1e-9)
-            rules["accuracy"][living] = (
-                (rules["error"][living] / scale * n + K("ERR", 0.0)) / (n + 1) + K("E0", 0.3)
-            ) ** -settings.accuracy_power
-        if K("MIRROR", 0):
-            groups = {}
-            group = np.array(
-                [groups.setdefault(population.numbers(r), len(groups)) for r in living.tolist()]
-            )
-            rules["accuracy"][living] = np.exp(
-                np.bincount(group, np.log(rules["accuracy"][living])) / np.bincount(group)
-            )[group]
-            population.size -= int((rules["numerosity"][living] - 1).sum())
-            rules["numerosity"][living] = 1
-        # Fitness is a rule's mean share of the accuracy in its niches.
-        merit = rules["accuracy"][living] * rules["numerosity"][living]
-        tried, experience = memory.visits > 0, rules["experience"][living]
-        total, greatest = merit * review_kernels.gather(*cover, tried / (spread(merit) + 1e-300))
-        sizes = review_kernels.gather(*cover, tried * spread(rules["numerosity"][living]))[0]
-        rules["niche_size"][living] = np.maximum(sizes / np.maximum(experience, 1), 1)
-        rules["fitness"][living] = total / np.maximum(experience, 1) + 1e-9
-        if K("MIRROR", 0):
-            rules["fitness"][living] = (
-                np.bincount(group, total) / np.maximum(np.bincount(group, experience), 1)
-            )[group] * (experience > 0) + 1e-9
-            greatest = np.bincount(group, greatest)[group]
-        for rule in living[(greatest < NEGLIGIBLE) & (experience > 0)].tolist():
-            population.change(rule, -int(rules["numerosity"][rule]))
-            rules["fitness"][rule] = 0
-        return predict(spread(rules["fitness"][living]))
+    def _back_up(self, steps: Array, predictions: Array, smooth: bool) -> Array:
+        """Work out every payoff again, and give the value of every input."""
+        memory, settings = self.memory, self.parameters
+        wandering = float(settings.exploration) if settings.target == "sarsa" else 0.0
+        best, mean = np.fmax.reduce(predictions), np.nan_to_num(predictions).mean(axis=0)
+        values: Array = np.nan_to_num(best + wandering * (mean - best))
+        familiar = np.flatnonzero(memory.visits.sum(axis=0) > 1)
+        values[familiar] = np.nan_to_num(np.fmax.reduce(memory.payoffs[:, familiar]))
+        sweeps = TABLE_SWEEPS if 2 * len(familiar) > memory.size else 1 if smooth else 5
+        discount = float(settings.discount)
+        review_kernels.back_up(
+            steps, memory.visits, familiar, values, discount, wandering, sweeps, memory.payoffs
+        )
+        return values
 
     def _mend(self, match: Matcher, slot: int, action: int, time: int) -> None:
         """Breed for one remembered trial, unless an earlier offspring has put it right."""
@@ -202,3 +133,12 @@ class Review:
             trial.payoff, trial.replayed = payoff, True
             self.discovery.breed(trial, niche, time)
         self.judge.set_tolerance = None
+
+    def _mirror(self, time: int) -> None:
+        """Give each condition to every action, so that their errors cancel when compared."""
+        population = self.population
+        for rule in population.living().tolist():
+            for action in range(len(self.memory.payoffs)):
+                missing = population.twin(list(population.numbers(rule)), action) is None
+                if missing and population.size < self.parameters.population_size:
+                    self.discovery.adopt(population.conditions[rule], action, time)
