@@ -12,6 +12,15 @@ from .arguments import PrimitivesFile
 from .output import check_writable
 
 _LEARNING, _SEEDS, _RESULTS = "Learning", "Several seeds", "Results"
+_NOT_SETTINGS = {
+    "env",
+    "variables",
+    "actions",
+    "random_state",
+    "crossover",
+    "mutation",
+    "importance",
+}
 
 
 def _flag(panel: str, metavar: str | None, help: str, *names: str, **options: Any) -> Any:
@@ -63,28 +72,38 @@ def run(
     out: Annotated[Path | None, _flag(_RESULTS, "MODEL", "Save the first seed's agent.")] = None,
     curves: Annotated[Path | None, _flag(_RESULTS, "FILE.csv", "Write learning curves.")] = None,
     plot: Annotated[Path | None, _flag(_RESULTS, "FILE.png", "Plot learning curves.")] = None,
+    policy_plot: Annotated[
+        Path | None, _flag(_RESULTS, "FILE.png", "Draw the rules' moves on their maze.")
+    ] = None,
 ) -> None:
     """Learn a problem from rewards and print the rules."""
-    check_writable(out, primitives)
-    check_writable(curves, primitives, flag="--curves")
-    check_writable(plot, primitives, flag="--plot")
+    maze_file = Path(problem.removeprefix("maze:")) if problem.startswith("maze:") else None
+    files = {"--out": out, "--curves": curves, "--plot": plot, "--policy-plot": policy_plot}
+    for flag, path in files.items():
+        check_writable(path, primitives, maze_file, flag=flag)
+    named = [path.resolve() for path in files.values() if path]
+    if len(set(named)) < len(named):
+        raise InputError(f"{', '.join(files)} must name different files")
     _check_jobs(jobs)
 
     from ..experiments import curves as plotting
     from ..experiments.seeds import Plan, summary
+    from ..problems.mazes import Maze
+    from ..training.maze_plot import plot_policy
     from .domain import read_primitives
     from .run_report import describe, learn_all
 
-    if plot:
-        plotting.check_picture(plot)
+    for picture in filter(None, (plot, policy_plot)):
+        plotting.check_picture(picture)
     chosen = _pairs("--set", settings) | ({"conditions": conditions} if conditions else {})
-    if reserved := chosen.keys() & {"random_state", "crossover", "mutation", "importance", "env"}:
-        raise InputError(f"{min(reserved)} is not a parameter that --set takes")
+    options = _pairs("--option", option)
+    if reserved := (chosen.keys() & _NOT_SETTINGS) | (options.keys() & {"name"}):
+        raise InputError(f"{min(reserved)} cannot be given as NAME=VALUE")
     if primitives:
         chosen["primitives"] = read_primitives(primitives)
     plan = Plan(
         problem,
-        _pairs("--option", option),
+        options,
         {"preset": preset} | chosen,
         trials,
         time_limit,
@@ -93,6 +112,9 @@ def run(
         analyse,
         max_rules,
     )
+    maze = plan.prepare(seed)[0] if policy_plot else None
+    if policy_plot and not isinstance(maze, Maze):
+        raise InputError(f"--policy-plot needs a maze, and {problem} is not one")
     results = learn_all(plan, range(seed, seed + seeds), jobs, scheduler, keep_first=bool(out))
     try:
         if out and results[0].agent:
@@ -101,6 +123,8 @@ def run(
             plotting.table(results).to_csv(curves, index=False)
         if plot:
             plotting.plot(results).savefig(plot)
+        if policy_plot:
+            plot_policy(results[0].rules, maze).savefig(policy_plot)
     finally:
         figures = {"problem": problem} | (summary(results) if seeds > 1 else results[0].figures())
         print(json.dumps(figures) if as_json else describe(results))

@@ -13,8 +13,8 @@ class MessyConditions(Representation):
     """A gene's value is a truth value, a category, one side of a threshold, or "missing".
 
     Under-specification: a variable without a gene is a don't-care, and covering and mutation add
-    genes that are true now, so an overgeneral rule can be narrowed. Over-specification: of two
-    genes for one thing the first wins. The second is removed, so it cannot surface untested later.
+    genes that are true now. Splicing keeps the genes that both parents have. Over-specification:
+    of two genes for one thing the first wins. The second goes, so it cannot surface untested.
     """
 
     primitives = (
@@ -30,17 +30,20 @@ class MessyConditions(Representation):
     def cross(self, a: Condition, b: Condition, rng: Random) -> tuple[Condition, Condition]:
         """Cut and splice: each parent is cut at a point of its own, and the tails change places."""
         i, j = rng.randint(0, len(a)), rng.randint(0, len(b))
-        return self._expressed(a[:i] + b[j:]), self._expressed(b[:j] + a[i:])
+        # One child would get both copies of a shared gene, and the other be left overgeneral.
+        shared = tuple(filter(set(b).__contains__, a))
+        return self._expressed(a[:i] + b[j:] + shared), self._expressed(b[:j] + a[i:] + shared)
 
     def mutate(self, condition: Condition, situation: Situation, rng: Random) -> Condition:
         """Drop a gene, draw its value again or move it to another variable; and add a gene."""
         rate, variables = self.mutation_rate, self.language.variables
         genes: list[Tree | None] = []
         for gene in condition:
-            if rng.random() >= rate:
+            draw = rng.random()
+            if draw >= 1.5 * rate:
                 genes.append(gene)
-            elif (draw := rng.random()) < 2 / 3:
-                variable = gene.variables[0] if draw < 1 / 3 else rng.choice(variables)
+            elif draw >= rate:
+                variable = gene.variables[0] if rng.random() < 0.5 else rng.choice(variables)
                 genes.append(self.test(variable, situation, rng))
         if rng.random() < rate * min(len(variables), self.language.limits.clauses):
             gene_at = rng.randint(0, len(genes))

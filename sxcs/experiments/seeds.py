@@ -11,9 +11,8 @@ from ..training.agent import XCS
 from ..training.analysis import Analysis, landscape
 from ..training.environments import make_environment
 from ..training.episodes import Outcome
-from ..training.policies import RulePolicy
 from ..training.progress import Callback
-from ..training.scoring import scorer
+from ..training.scoring import evaluate
 
 AVERAGED = ("trials", "score", "rules_score", "macroclassifiers", "rules", "cpu_seconds")
 
@@ -73,7 +72,7 @@ class Plan:
             outcome = _joined(outcome, agent.condense(problem, self.condense))
         rules = agent.rules(self.max_rules)
         analysis = agent.analyse(problem) if self.analyse else None
-        score = scorer(problem, seed)(RulePolicy(rules, problem.variables, problem.actions), False)
+        score = evaluate(rules, problem, seed)
         return Result(seed, outcome, rules, score.value, analysis, agent if keep else None)
 
 

@@ -1,5 +1,6 @@
 """Kovacs (1999): fitness from strength against fitness from accuracy."""
 
+import math
 import statistics
 from functools import partial
 from typing import Any
@@ -9,9 +10,8 @@ import numpy as np
 from ..conditions.literals import bit
 from ..problems import Problem, make
 from ..training.agent import XCS
-from ..training.episodes import Outcome
 from .base import Experiment, Finding, Runs
-from .solving import classic, percent, trials_to_solve
+from .solving import classic, median, percent
 
 # Figure 2: each classifier's state (None is #) and action, and its strengths.
 CLASSIFIERS = {"A": (0, 0), "B": (0, 1), "C": (1, 0), "D": (1, 1), "E": (None, 0), "F": (None, 1)}
@@ -82,6 +82,7 @@ def threshold(runs: Runs) -> list[Finding]:
     return [*findings, Finding("E overtakes D at c =", f"{crossing:.0f}", "400")]
 
 
+RECOVERED = 0.9  # Strength does not hold 100%, even before the switch.
 LEARNERS: dict[str, tuple[dict[str, Any], str]] = {
     "Complete map (accuracy)": ({}, "quick"),
     "Best-action map (strength)": ({"fitness": "strength"}, "slower: needs the GA"),
@@ -96,16 +97,19 @@ def switch(runs: Runs) -> list[Finding]:
         before, after = zip(*runs.over_seeds(partial(recovery, settings)), strict=True)
         findings += [
             Finding(f"{name}: accuracy before", percent(before)),
-            Finding(f"{name}: trials to recover", trials_to_solve(after), claim),
+            Finding(f"{name}: trials back to {RECOVERED:.0%}", median(after), claim),
         ]
     return findings
 
 
-def recovery(settings: dict[str, Any], seed: int, after: int = 10_000) -> tuple[float, Outcome]:
+def recovery(settings: dict[str, Any], seed: int, after: int = 5_000) -> tuple[float, float]:
+    """The accuracy before the switch, and the trials to recover: infinite if it never does."""
     problem = make("multiplexer-6")
     agent = classic(problem, seed, **settings)
     before = agent.train(problem, after, until_solved=False)
-    return before.score, agent.train(make("multiplexer-6", switch_after=1))
+    switched = make("multiplexer-6", switch_after=1)
+    outcome = agent.train(switched, callback=lambda progress: progress.score >= RECOVERED)
+    return before.score, outcome.trials if outcome.score >= RECOVERED else math.inf
 
 
 EXPERIMENTS: dict[str, Experiment] = {

@@ -1,0 +1,92 @@
+"""`sxcs run`, `sxcs problems` and `sxcs reproduce`."""
+
+import json
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import sxcs
+from sxcs.cli import app
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def sxcs_(line):
+    return CliRunner().invoke(app, line.split(), catch_exceptions=False)
+
+
+def test_json_is_all_that_goes_to_standard_output():
+    result = sxcs_("run multiplexer-6 --json --analyse")
+    figures = json.loads(result.stdout)
+    assert figures["solved"] and figures["score"] == figures["optimum"] == 1
+    assert {"trials", "macroclassifiers", "rules", "cpu_seconds"} <= figures.keys()
+    assert figures["analysis"]["optimal_rules"] == 16
+    assert "seed 0: solved" in result.stderr
+
+
+def test_the_printed_rules_are_the_saved_ones():
+    result = sxcs_("run multiplexer-6 --conditions messy --set deletion=size --out agent.json")
+    agent = sxcs.load("agent.json")
+    assert result.stdout.startswith(str(agent.rules()))
+    assert (agent.parameters.conditions, agent.parameters.deletion) == ("messy", "size")
+
+
+def test_several_seeds_give_their_spread_curves_and_a_plot(tmp_path):
+    line = "run multiplexer-6 --preset classic --trials 300 --json"
+    figures = json.loads(sxcs_(f"{line} --seed 4 --seeds 2 --curves c.csv --plot p.png").stdout)
+    alone = json.loads(sxcs_(f"{line} --seed 5").stdout)
+    assert figures["runs"][1]["text"] == alone["text"]
+    assert figures["score"] == pytest.approx(sum(run["score"] for run in figures["runs"]) / 2)
+    assert pd.read_csv("c.csv").groupby("seed")["trials"].max().to_dict() == {4: 300, 5: 300}
+    assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_policy_is_drawn_on_its_maze(tmp_path):
+    assert sxcs_("run woods1 --trials 20 --policy-plot moves.svg").exit_code == 0
+    assert "<svg" in (tmp_path / "moves.svg").read_text(encoding="utf-8")
+
+
+def test_a_problem_takes_its_options():
+    line = "run corridor-3 --trials 20 --json --option step_limit=1"
+    assert json.loads(sxcs_(line).stdout)["score"] == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("run multiplexor-6", "multiplexer-N"),
+        ("run multiplexer-6 --set learning_rat=1", "learning_rate"),
+        ("run multiplexer-6 --set learning_rate=fast", "must be a number"),
+        ("run multiplexer-6 --set population_size=2", "too small"),
+        ("run multiplexer-6 --set fitness", "NAME=VALUE"),
+        ("run multiplexer-6 --set variables=3", "variables"),
+        ("run multiplexer-6 --option slip=1", "no option 'slip'"),
+        ("run multiplexer-6 --option name=1", "name"),
+        ("run light-sensors --conditions ternary", "cannot test 'x0'"),
+        ("run light-sensors --analyse", "can all be listed"),
+        ("run multiplexer-6 --plot curves.txt", ".png"),
+        ("run multiplexer-6 --curves nowhere/c.csv", "--curves"),
+        ("run multiplexer-6 --curves same --out same", "different files"),
+        ("run multiplexer-6 --policy-plot moves.png", "needs a maze"),
+        ("reproduce ternery", "ternary"),
+    ],
+)
+def test_bad_input_gets_one_message(line, cause):
+    result = sxcs_(line)
+    assert result.exit_code == 1 and not result.stdout
+    assert result.stderr.count("\n") == 1 and cause in result.stderr
+
+
+def test_problems_and_experiments_are_listed():
+    assert "multiplexer-N" in sxcs_("problems").stdout
+    assert "kovacs-figure-2" in sxcs_("reproduce").stdout
+
+
+def test_reproduce_prints_our_figure_beside_the_papers():
+    findings = json.loads(sxcs_("reproduce kovacs-figure-2 --seeds 1 --json").stdout)
+    assert len(findings) == 12
+    assert all(abs(float(f["ours"]) - float(f["reference"])) < 50 for f in findings)
