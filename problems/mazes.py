@@ -33,15 +33,32 @@ VARIED = {
 }
 MAX_FILE_BYTES = 100 * MAX_STATES
 
-SETTINGS = {"discount": 0.71, "generality": 0.3, "population_size": 4_000, "trials": 10_000}
+# Without rehearsal, general rules spread while all payoffs are still zero, and then mislead.
+CAUTIOUS = {"ga_threshold": 100, "mutation_rate": 0.01, "ga_subsumption": False, "generality": 0.2}
+SETTINGS = {
+    "discount": 0.71,
+    "generality": 0.3,
+    "population_size": 4_000,
+    "trials": 10_000,
+    "classic": CAUTIOUS,
+}
 SETTINGS_BY_MAZE: dict[str, dict[str, Any]] = {
     "woods1": {"population_size": 800},
-    "woods2": {"population_size": 800, "generality": 0.5},
+    "woods2": {
+        "population_size": 1_600,
+        "generality": 0.5,
+        "classic": {"mutation_rate": 0.02, "specify": True},
+    },
     "maze4": {"population_size": 2_000},
     "maze5": {"error_threshold": 5.0},
     "maze6": {"error_threshold": 5.0},
     # At 0.71 the values far from the food would differ by less than any usable threshold.
-    "woods14": {"discount": 0.9, "error_threshold": 5.0, "trials": 20_000},
+    "woods14": {
+        "discount": 0.9,
+        "error_threshold": 5.0,
+        "trials": 20_000,
+        "classic": CAUTIOUS | {"ga_threshold": 400, "generality": 0.05, "error_threshold": 1.0},
+    },
     "woods100": {"population_size": 800, "register_bits": 1},
     "woods101": {"population_size": 1_600, "register_bits": 1, "trials": 20_000},
     "woods101-half": {"population_size": 2_800, "register_bits": 4, "trials": 40_000},

@@ -20,6 +20,7 @@ MAX_CATEGORIES = 1_000  # A Discrete with more values is read as a number.
 MAX_ACTIONS = 1_000
 STEP_LIMIT = 1_000  # For an environment that sets none, since a poor policy may never finish.
 SETTINGS = {"discount": 0.99, "population_size": 2_000, "trials": 5_000}
+NUMERIC_SETTINGS = {"primitives": (*DEFAULT, weigh), "trials": 500}
 
 # Gymnasium names these only in its manual.
 NAMES = {
@@ -73,7 +74,7 @@ class GymProblem(Problem):
         if isinstance(inner, Problem) and same_senses:
             variables = inner.variables
         numeric = any(variable.ret is Number for variable in variables)
-        settings = SETTINGS | ({"primitives": [*DEFAULT, weigh]} if numeric else {})
+        settings = SETTINGS | (NUMERIC_SETTINGS if numeric else {})
         super().__init__(variables, actions, getattr(inner, "suggested", settings))
         self.step_limit = (env.spec and env.spec.max_episode_steps) or STEP_LIMIT
         self._steps = 0

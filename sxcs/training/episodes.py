@@ -4,14 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from ..problems import Problem, SingleStepProblem
+from ..problems import MultiStepProblem, Problem, SingleStepProblem
 from .interrupts import gentle_interrupt
 from .progress import Watch
 from .scoring import Score
 from .stopwatch import Stopwatch
 
 RESOLUTION = 20  # Checks are a twentieth of the trials so far apart,
-LEAST_TRIALS = 50  # but on a single-step problem at least this far.
+LEAST_TRIALS = 50  # but at least this far on a single-step problem,
+LEAST_EPISODES = 4  # and this far where a score may have to come from playing.
 
 
 class Learner(Protocol):
@@ -82,7 +83,8 @@ def train(
 ) -> Outcome:
     """`run_trial` gives its steps, `assess(rough)` the score, `vitals` the error and the size."""
     budget = watch.budget or 0
-    least = LEAST_TRIALS if isinstance(problem, SingleStepProblem) else 1
+    least = 1 if isinstance(problem, MultiStepProblem) else LEAST_EPISODES
+    least = LEAST_TRIALS if isinstance(problem, SingleStepProblem) else least
     trials, steps, stopwatch = 0, 0, Stopwatch()
     curve: list[Point] = []
     with gentle_interrupt(watch):

@@ -16,7 +16,8 @@ from .environments import GymProblem, as_problem
 from .policies import Policy, RulePolicy
 
 MARGIN = 0.05  # A multi-step policy this near the optimum solves its problem.
-EPISODES, FIRST_EPISODES = 100, 5
+EPISODES = 100
+FIRST_EPISODES, FIRST_STEPS = 3, 200  # The least that a rough score rests on.
 # Wrappers that leave an environment's published transitions true.
 HARMLESS = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
 
@@ -117,19 +118,24 @@ class ExactReturn:
 
 def mean_return(problem: Problem, seed: int, policy: Policy, rough: bool = False) -> Score:
     """Over 100 episodes. Solved is the reward threshold of the environment, if it has one."""
-    spec = problem.env.spec if isinstance(problem, GymProblem) else problem.spec
-    threshold = spec.reward_threshold if spec else None
-    wanted = math.inf if threshold is None else threshold
+    wanted = reward_threshold(problem)
     # A copy has its own generator; the environment inside a GymProblem is seeded every episode.
     problem = copy.copy(problem) if isinstance(problem, GymProblem) else copy.deepcopy(problem)
     problem.reset(seed=seed)
     returns: list[float] = []
+    seen: list[Array] = []
     while len(returns) < EPISODES:
-        returns.append(play(problem, policy))
-        if rough and len(returns) % FIRST_EPISODES == 0 and np.mean(returns) < wanted:
+        returns.append(play(problem, policy, seen))
+        enough = len(returns) >= FIRST_EPISODES and len(seen) >= FIRST_STEPS
+        if rough and enough and np.mean(returns) < wanted:
             break
     value = float(np.mean(returns))
     return Score(value, "mean return", None, value >= wanted)
+
+
+def reward_threshold(problem: Problem) -> float:
+    spec = problem.env.spec if isinstance(problem, GymProblem) else problem.spec
+    return math.inf if spec is None or spec.reward_threshold is None else spec.reward_threshold
 
 
 def play(problem: Problem, policy: Policy, seen: list[Array] | None = None) -> float:

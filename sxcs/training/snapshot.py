@@ -24,7 +24,7 @@ def snapshot(controller: Controller) -> dict[str, Any]:
     """Taken between episodes: a step that still waits for its payoff is not in it."""
     memory, population, keeper = controller.memory, controller.population, controller.housekeeping
     language, living = controller.representation.language, population.living()
-    records = population.rules[living]
+    records, sequential = population.rules[living], controller.judge.sequential
     conditions = [population.conditions[rule] for rule in living.tolist()]
     return {
         "parameters": asdict(controller.parameters),
@@ -33,10 +33,10 @@ def snapshot(controller: Controller) -> dict[str, Any]:
         "random": controller.rng.getstate()[1],
         "time": controller.time,
         "judge": {name: getattr(controller.judge, name) for name in JUDGE_STATE},
-        "sequential": controller.judge.sequential,
+        "sequential": sequential,
         "objective": controller.judge.objective,
         "credit": controller.credit.snapshot(),
-        "review": controller.review and controller.review.snapshot(),
+        "review": controller.review.snapshot() if controller.review and sequential else None,
         "memory": {
             "values": _listed(memory.values[:, : memory.size]),
             "payoffs": _listed(memory.payoffs[:, : memory.size]),

@@ -16,14 +16,13 @@ from ..ruleset import RuleSet
 from .search import DecisionList, ListSearch
 from .tidy import tidy
 
-
 SUM_TRIES = 3
 
 
 def compact_policy(
     controller: Controller, actions: Sequence[Label], max_rules: int | None = None
 ) -> RuleSet:
-    """Rules that choose a best action on every remembered input. The controller is left as it is."""
+    """Rules that choose a best action on every remembered input. The controller is unchanged."""
     remembered = controller.memory
     if not remembered.size:
         return RuleSet((), actions[0], remembered.variables, "action")

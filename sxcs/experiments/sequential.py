@@ -1,0 +1,195 @@
+"""Multi-step experiments: mazes, noise, Kovacs's strong overgenerals, and Gymnasium's tasks."""
+
+from collections.abc import Sequence
+from functools import partial
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from ..engine.parameters import Parameters
+from ..training import episodes
+from ..training.agent import XCS
+from ..training.analysis import landscape
+from ..training.environments import make_environment
+from ..training.episodes import Outcome
+from ..training.policies import Coding
+from ..training.progress import Watch
+from ..training.reference import QTable
+from ..training.scoring import Score, evaluate, scorer
+from .base import Experiment, Finding, Runs
+
+LANZI = {"woods1": 200, "woods2": 200, "maze4": 200, "maze5": 600, "maze6": 900, "woods14": 4_000}
+CLASSIC = {"preset": "classic"}
+MU = CLASSIC | {"noise_rate": 0.05}
+
+
+def mazes(runs: Runs) -> list[Finding]:
+    """Episodes to solve six mazes with the default preset, and the compacted policies."""
+    findings = []
+    for name, published in LANZI.items():
+        outcomes, sizes, scores = zip(*runs.over_seeds(partial(_compact, name, 500)), strict=True)
+        findings += [
+            Finding(f"{name}: episodes", _episodes(outcomes), f"Lanzi: {published:,}"),
+            Finding(f"{name}: policy", _policies(sizes, scores), f"{scores[0].optimum:.2f}"),
+        ]
+    return findings
+
+
+def mazes_classic(runs: Runs) -> list[Finding]:
+    """Episodes to solve six mazes with classic XCS, and with tabular Q-learning."""
+    return [
+        Finding(f"{name}: {who}", _episodes(runs.over_seeds(run)), f"Lanzi: {published:,}")
+        for name, published in LANZI.items()
+        for who, run in {
+            "XCS": partial(_solve, name, 3 * published, CLASSIC),
+            "Q-table": partial(_tabulate, name, 3 * published),
+        }.items()
+    ]
+
+
+def long_chains(runs: Runs) -> list[Finding]:
+    """The aids for long chains, each added to the published settings on Maze5."""
+    published = {"ga_threshold": 25, "mutation_rate": 0.04, "generality": 0.3}
+    aids: dict[str, dict[str, Any]] = {
+        "no aid": {},
+        "specify": {"specify": True},
+        "gradient": {"gradient": True},
+        "teletransportation": {"teletransport": 20},
+        "biased exploration": {"exploration": 0.5},
+        "SARSA, biased exploration": {"target": "sarsa", "exploration": 0.3},
+    }
+    plans = {aid: partial(_solve, "maze5", 1_200, CLASSIC | published | aids[aid]) for aid in aids}
+    return [Finding(aid, _episodes(runs.over_seeds(plan))) for aid, plan in plans.items()]
+
+
+def review(runs: Runs) -> list[Finding]:
+    """The default preset with and without rehearsal over remembered transitions."""
+    return [
+        Finding(
+            f"{name}, review={on}",
+            _episodes(runs.over_seeds(partial(_solve, name, 300, {"review": on}))),
+        )
+        for name in ("maze5", "woods14")
+        for on in (True, False)
+    ]
+
+
+def q_values(runs: Runs) -> list[Finding]:
+    """The largest gap between a prediction on Maze4 and its exact Q-value."""
+    return [
+        Finding(
+            f"{preset}, {trials:,} episodes",
+            f"{median(runs.over_seeds(partial(_largest_gap, preset, trials))):.2%} of the reward",
+            "at most 2%",
+        )
+        for preset, trials in (("default", 300), ("classic", 1_500))
+    ]
+
+
+def maze_noise(runs: Runs) -> list[Finding]:
+    """Mean steps in Maze4 with slippery moves, misread sensors or noisy payoffs."""
+    noises = [{"slip": 0.25}, {"slip": 0.5}, {"sensor_noise": 0.02}, {"payoff_noise": 50}]
+    learners = {"default": (150, {}), "classic": (600, CLASSIC), "classic with mu": (600, MU)}
+    findings = []
+    for noise in noises:
+        ((kind, level),) = noise.items()
+        for who, (trials, settings) in learners.items():
+            outcomes = runs.over_seeds(partial(_endure, noise, trials, settings))
+            ours = f"{median(outcome.score for outcome in outcomes):.2f}"
+            findings.append(Finding(f"{kind} {level}: {who}", ours, f"{outcomes[0].optimum:.2f}"))
+    return findings
+
+
+def strong_overgenerals(runs: Runs) -> list[Finding]:
+    """Strength against accuracy on Woods2 and on Kovacs's chain."""
+    findings = []
+    for name in ("woods2", "chain"):
+        for fitness in ("strength", "power"):
+            results = np.median(runs.over_seeds(partial(_overgenerals, name, fitness)), axis=0)
+            ours = "{:.0f} of {:.0f} rules, {:.1%} of the fitness; {:.2f} steps".format(*results)
+            findings.append(Finding(f"{name}, {fitness}: strong overgenerals", ours))
+    return findings
+
+
+def gymnasium(runs: Runs) -> list[Finding]:
+    """FrozenLake and CartPole: episodes to solve, and the compacted policy on new episodes."""
+    findings = []
+    tasks = ("gym:CartPole-v1", 60, "at least 475"), ("gym:FrozenLake-v1", 2_000, "0.744")
+    for name, trials, bar in tasks:
+        results = runs.over_seeds(partial(_compact, name, trials))
+        outcomes, sizes, scores = zip(*results, strict=True)
+        findings += [
+            Finding(f"{name}: episodes", _episodes(outcomes)),
+            Finding(f"{name}: policy", _policies(sizes, scores), bar),
+        ]
+    return findings
+
+
+def _solve(name: str, trials: int, settings: dict[str, Any], seed: int) -> Outcome:
+    return XCS.for_problem(name, random_state=seed, **settings).train(name, trials)
+
+
+def _compact(name: str, trials: int, seed: int) -> tuple[Outcome, int, Score]:
+    agent = XCS.for_problem(name, random_state=seed)
+    outcome, rules = agent.train(name, trials), agent.rules()
+    return outcome, len(rules), evaluate(rules, name, seed + 1)  # Seed 0 chose the rules.
+
+
+def _tabulate(name: str, trials: int, seed: int) -> Outcome:
+    maze = make_environment(name)
+    maze.reset(seed=seed)
+    table = QTable(len(maze.actions), Parameters(discount=maze.suggested["discount"]), seed)
+    run, assess = partial(episodes.trial, table, maze), partial(scorer(maze, seed), table)
+    return episodes.train(maze, run, assess, lambda: (0.0, len(table.table)), Watch(trials))
+
+
+def _largest_gap(preset: str, trials: int, seed: int) -> float:
+    maze = make_environment("maze4")
+    agent = XCS.for_problem(maze, preset=preset, random_state=seed)
+    agent.train(maze, trials, until_solved=False)
+    views, exact = landscape(maze, agent.parameters.discount)
+    predictions = np.nan_to_num(agent.predictions(Coding(maze.variables).inputs(views)))
+    return float(np.abs(predictions - exact).max() / exact.max())
+
+
+def _endure(noise: Any, trials: int, settings: dict[str, Any], seed: int) -> Outcome:
+    maze = make_environment("maze4", **noise)
+    agent = XCS.for_problem(maze, random_state=seed, **settings)
+    return agent.train(maze, trials, until_solved=False)
+
+
+def _overgenerals(name: str, fitness: str, seed: int) -> list[float]:
+    agent = XCS.for_problem(name, preset="classic", fitness=fitness, random_state=seed)
+    outcome = agent.train(name, 1_000, until_solved=False)
+    rules, population = agent.analyse(name).rules, agent.classifiers()
+    strong = rules[rules["strong_overgeneral"]]
+    weight = population.merge(strong[["condition", "action"]])["fitness"].sum()
+    return [len(strong), len(rules), weight / population["fitness"].sum(), outcome.score]
+
+
+def _episodes(outcomes: Sequence[Outcome]) -> str:
+    """A run that fails counts as longer than any other."""
+    middle = median(outcome.trials if outcome.solved else np.inf for outcome in outcomes)
+    solved = f"{sum(outcome.solved for outcome in outcomes)} of {len(outcomes)} solved"
+    return f"{middle:,.0f} ({solved})" if np.isfinite(middle) else solved
+
+
+def _policies(sizes: Sequence[int], scores: Sequence[Score]) -> str:
+    value, solved = median(score.value for score in scores), sum(s.solved for s in scores)
+    return (
+        f"{median(sizes):g} rules, {scores[0].measure} {value:.3g} "
+        f"({solved} of {len(scores)} solved)"
+    )
+
+
+EXPERIMENTS: dict[str, Experiment] = {
+    "mazes": mazes,
+    "mazes-classic": mazes_classic,
+    "long-chains": long_chains,
+    "review": review,
+    "q-values": q_values,
+    "maze-noise": maze_noise,
+    "maze-overgenerals": strong_overgenerals,
+    "gymnasium": gymnasium,
+}
