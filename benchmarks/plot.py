@@ -33,7 +33,14 @@ def main() -> None:
         point, colour = (row["nodes"], row["accuracy"]), "#c2410c" if name == "sxcs" else "#475569"
         axes.plot(*point, "o", color=colour, markersize=8)
         label = f"{NAMES.get(name, name)}, {row['accuracy']:.1f}"
-        axes.annotate(label, point, (8, 0), textcoords="offset points", color=colour, va="center")
+        crowded = any(
+            1 < other["nodes"] / point[0] < 8 and abs(other["accuracy"] - point[1]) < 0.4
+            for other in means.values()
+        )
+        offset, align = ((0, 13), "center") if crowded else ((8, 0), "left")
+        axes.annotate(
+            label, point, offset, textcoords="offset points", color=colour, ha=align, va="center"
+        )
     axes.set(xscale="log", xlabel="Mean size in nodes", ylabel="Mean held-out accuracy, %")
     axes.set_title("Eleven tables: higher and further left is better", loc="left")
     sizes = [row["nodes"] for row in means.values()]
