@@ -8,6 +8,7 @@ import numpy as np
 from common import Row, combined, progress
 
 import sxcs
+import sxcs.symbolic.implication
 from sxcs.problems import Problem, SingleStepProblem, make
 from sxcs.problems.problem import REWARD
 from sxcs.training import episodes
@@ -101,7 +102,7 @@ def with_sxcs(name: str, seed: int, trials: int | None = None, **options: Any) -
 
 def solve(learner: Any, name: str, seeds: int, trials: int | None = None, **options: Any) -> Row:
     """Medians, in which a run that is not solved counts as infinitely long."""
-    with_sxcs("multiplexer-6", 0, preset="classic")  # So that importing sympy is not timed.
+    with_sxcs("multiplexer-11", 0)  # So that what is imported on first use is not timed.
     outcomes = [learner(name, seed, trials, **options) for seed in range(seeds)]
     rows = [
         {
