@@ -59,7 +59,8 @@ class Axes:
         if not found[:, 1].any():
             return None
         at = int((found[:, 0] + self.bits[axes]).round(6).argmin())
-        (tree, above), (low, high) = self.parts[int(axes[at])], found[at, 3:].tolist()
+        tree, above = self.parts[int(axes[at])]
+        low, high = found[at, 3:].tolist()
         if above is None:
             return tree
         return cut(table.language, tree, above, *((-high, -low) if above else (low, high)))
