@@ -195,3 +195,10 @@ def test_true_answers_are_read_as_the_models_labels(table):
     assert rows.truth("y", [1, 2]).tolist() == [1, 2, 3]
     assert rows.truth("y", ["1", "2"]).tolist() == ["1.0", "2", "3"]
     assert rows.truth("z", [True, False]).tolist() == [True, False, False]
+
+
+def test_a_row_that_ends_early_is_noted(table, recwarn):
+    table("Title\n\n" + CLEAN + "200,1,red,true,\nTotal,1251\n")
+    assert not any("too few" in str(note.message) for note in recwarn)
+    with pytest.warns(UserWarning, match="too few cells in row 5;"):
+        table(CLEAN + "200,red,true,007\n")

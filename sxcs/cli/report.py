@@ -11,6 +11,8 @@ from .arguments import ModelFile, PrimitivesFile, TableFile, Target
 from .layout import Layout
 from .output import check_writable, write
 
+PLOTTED = ("trials", "score", "macroclassifiers")
+
 
 def report(
     model: ModelFile,
@@ -25,6 +27,9 @@ def report(
     if not (find_spec("jinja2") and find_spec("matplotlib")):
         raise InputError("a report needs jinja2 and matplotlib: pip install 'sxcs[report]'")
 
+    import numpy as np
+
+    from ..rules.model_file import decoding
     from .models import read_model, scoring_rows
     from .page import render
     from .tables import Table
@@ -32,4 +37,9 @@ def report(
     rows = Table(table, layout)
     rules, learner = read_model(model, primitives, rows)
     X, y = scoring_rows(rows, rules, target)
-    write(render(rules, X, y, (learner or {}).get("curve"), model.name, table.name), out)
+    curve = None
+    if learner and learner.get("curve"):
+        with decoding(model):
+            parts = np.array([learner["curve"][name] for name in PLOTTED], float)
+            curve = dict(zip(PLOTTED, parts.reshape(len(PLOTTED), -1).tolist(), strict=True))
+    write(render(rules, X, y, curve, model.name, table.name), out)

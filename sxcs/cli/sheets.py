@@ -124,7 +124,26 @@ def _grid(text: IO[str], layout: Layout) -> tuple[pd.DataFrame, str]:
         skipinitialspace=separator != " ",
         chunksize=2_000_000 // width + 1,
     )
-    return pd.concat(chunks), separator
+    grid = pd.concat(chunks)
+    if (grid.iloc[:, -1] == "").any():
+        text.seek(0)
+        _note_short_rows(text, separator)
+    return grid, separator
+
+
+def _note_short_rows(text: IO[str], separator: str) -> None:
+    """pandas pads them in silence, but a lost cell shifts all those after it."""
+    widest, short = 0, []
+    for number, row in enumerate(csv.reader(text, delimiter=separator, skipinitialspace=True), 1):
+        filled = [at for at, cell in enumerate(row, 1) if cell.strip()]
+        if filled and len(row) < widest and not _FOOTER.match(row[filled[0] - 1].strip()):
+            short.append(number)
+        widest = max([widest, *filled[-1:]])
+    if short:
+        rows = ", ".join(map(str, short[:10])) + (" and others" if len(short) > 10 else "")
+        warnings.warn(
+            f"too few cells in row {rows}; the last columns are read as gaps", stacklevel=1
+        )
 
 
 def _widths(lines: list[str], separator: str) -> list[int]:

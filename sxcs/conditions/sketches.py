@@ -62,7 +62,7 @@ class Sketcher:
         kind = self.language.type_of(part)
         if kind is None:
             return None
-        settings = [at for at, leaf in places if leaf.is_constant and leaf.root.ret is not Weight]
+        settings = [at for at, leaf in places if _is_setting(leaf)]
         draw = rng.random()
         if settings and rng.random() < 0.4:
             return Sketch(tree, () if len(settings) > 1 and draw < 0.6 else rng.choice(settings))
@@ -87,22 +87,22 @@ class Sketcher:
         if part.is_constant:
             if isinstance(part.root.value, str):
                 return [part]
-            others = [self._nudged(part, part, _scale(rng), rng) for _ in range(count)]
+            variables = self.language.variables
+            others = [nudged(part, variables, _scale(rng), rng) for _ in range(count)]
         elif self._is_leaf(part):
             leaves = self._leaves(part.root.ret)
             return leaves if len(leaves) <= count else rng.sample(leaves, count)
-        else:
+        elif sum(_is_setting(leaf) for _, leaf in part.subtrees()) > 1:
             # Several constants are hard enough to place without changing the variables too.
-            keep = sum(not node.arity and not isinstance(node, Variable) for node in part) > 1
-            others = [
-                self._nudged(part, part, _scale(rng), rng) if keep else self._redrawn(part, [], rng)
-                for _ in range(count)
-            ]
+            scales = [*(_scale(rng) for _ in range(count)), *[0.3] * count]
+            others = [self._nudged(part, part, scale, rng) for scale in scales]
+        else:
+            others = [self._redrawn(part, [], rng) for _ in range(count)]
         return list(dict.fromkeys([part, *others]))
 
     def _nudged(self, part: Tree, whole: Tree, scale: float, rng: Random) -> Tree:
-        if part.is_constant:
-            return nudged(part, whole.variables or self.language.variables, scale, rng)
+        if _is_setting(part):
+            return nudged(part, whole.variables, scale, rng)
         if self._is_leaf(part):
             return part
         return Tree(part.root, *[self._nudged(o, whole, scale, rng) for o in part.operands])
@@ -111,7 +111,7 @@ class Sketcher:
         """The same shape over random leaves, which avoid the variables `used` and add to them."""
         if self._is_leaf(part):
             leaves = self._leaves(part.root.ret)
-            if not leaves:
+            if not leaves or part.is_constant:
                 return part
             draws = (rng.choice(leaves) for _ in range(12))
             leaf = next((leaf for leaf in draws if leaf.variables[0] not in used), part)
@@ -119,7 +119,7 @@ class Sketcher:
             return leaf
         operands: list[Tree] = []
         for operand in part.operands:
-            if operand.is_constant:
+            if _is_setting(operand):
                 operands.append(drawn(operand.root.ret, rng, operands[0] if operands else None))
             else:
                 operands.append(self._redrawn(operand, used, rng))
@@ -255,6 +255,11 @@ class Sketcher:
             return not tree.operands
         single = tree.root in (basic.not_, basic.is_missing) and len(tree) == 2
         return single or as_levels(tree) is not None or as_cut(tree) is not None
+
+
+def _is_setting(part: Tree) -> bool:
+    """Whether it is a constant to search for. Weights are fitted."""
+    return part.is_constant and part.root.ret is not Weight
 
 
 def _scale(rng: Random) -> float:

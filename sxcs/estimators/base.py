@@ -138,6 +138,9 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
             columns and not {variable.name for variable in language.variables} <= set(columns)
         ):
             raise InputError("the table's columns do not fit the variables")
+        texts = {level for v in language.variables if v.is_text for level in v.categories}
+        if texts != set(controller.memory.vocabulary):
+            raise InputError("the remembered categories do not fit the variables")
         model.curve_ = pd.DataFrame({name: learner["curve"][name] for name in Progress._fields})
         model.stopped_by_ = expect(learner["stopped_by"], str)
         model._load_targets(learner["targets"])

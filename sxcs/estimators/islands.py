@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import closing, nullcontext
 
 from joblib import Parallel, delayed, effective_n_jobs
@@ -14,6 +15,7 @@ from ..training.populations import transfer
 from ..training.progress import Watch
 
 Study = Callable[[Controller, Sequence[Sequence[Rule]], Watch], RuleSet]
+Island = tuple[Controller, RuleSet, Watch]
 
 
 def study_apart(
@@ -24,21 +26,21 @@ def study_apart(
     waves = -(-len(controllers) // workers)
     seconds = watch.time_limit and watch.time_limit / waves
     tasks = [delayed(_island)(study, each, starts, watch.budget, seconds) for each in controllers]
-    done: list[tuple[Controller, RuleSet, Watch]] = []
-    trials = 0
+    done: list[Island] = []
     # Ctrl-C reaches each island wherever it runs; this process has only to wait for them.
     with gentle_interrupt(watch) if workers > 1 else nullcontext(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="joblib")  # About the tasks that a stop cancels.
-        with closing(Parallel(n_jobs=jobs, return_as="generator")(tasks)) as results:
-            for controller, rules, own in results:
-                done.append((controller, rules, own))
-                trials += own.curve[-1].trials
-                watch.budget = len(controllers) * own.budget
-                if own.stopped_by == "interrupt":
-                    watch.stopped_by = own.stopped_by
-                stop = watch.report(trials, len(controller.population), own.curve[-1].score)
-                if stop and watch.stopped_by != "time limit":  # Each island has its share of that.
-                    break
+        try:
+            with closing(Parallel(n_jobs=jobs, return_as="generator")(tasks)) as results:
+                for result in results:
+                    done.append(result)
+                    if _report(watch, done, len(controllers)):
+                        break
+        except (BrokenExecutor, KeyboardInterrupt):
+            if watch.stopped_by != "interrupt":
+                raise
+            if not done:  # It came while the processes were starting.
+                raise KeyboardInterrupt from None
     merged, _, first = done[0]
     for controller, _, _ in done[1:]:
         transfer(controller, merged)
@@ -47,12 +49,23 @@ def study_apart(
     return merged, study(merged, [list(rules) for _, rules, _ in done], Watch(0))
 
 
+def _report(watch: Watch, done: list[Island], islands: int) -> bool:
+    """Note the island that has just ended, and say whether to do without the rest."""
+    controller, _, own = done[-1]
+    watch.budget = islands * (own.budget or 0)
+    if own.stopped_by == "interrupt":
+        watch.stopped_by = own.stopped_by
+    trials = sum(each.curve[-1].trials for _, _, each in done)
+    stop = watch.report(trials, len(controller.population), own.curve[-1].score)
+    return stop and watch.stopped_by != "time limit"  # Each island has its share of that.
+
+
 def _island(
     study: Study,
     controller: Controller,
     starts: list[Rule],
     trials: int | None,
     seconds: float | None,
-) -> tuple[Controller, RuleSet, Watch]:
+) -> Island:
     watch = Watch(trials, seconds)
     return controller, study(controller, [starts], watch), watch

@@ -74,8 +74,8 @@ def _tidied(tree: Tree, *, within_arithmetic: bool = False) -> Tree:
     return min([tree, *filter(None, forms)], key=_clutter)
 
 
-def _clutter(tree: Tree) -> tuple[int, int, int]:
-    """Nodes; then brackets, minus signs and ratios; then terms out of order."""
+def _clutter(tree: Tree) -> tuple[int, int, int, int]:
+    """Nodes; repeated terms; brackets, minus signs and ratios; and last, terms out of order."""
     text = infix(tree)
     ratios = sum(p.root is divide and not p.operands[1].is_constant for _, p in tree.subtrees())
     disorder = sum(
@@ -83,7 +83,12 @@ def _clutter(tree: Tree) -> tuple[int, int, int]:
         for _, part in tree.subtrees()
         for a, b in list(pairwise(_terms(part)))[-1:]
     )
-    return len(tree), text.count("(") + text.count("-") + ratios, disorder
+    repeats = sum(
+        part.operands[1] in _terms(part.operands[0])
+        for _, part in tree.subtrees()
+        if part.root is add
+    )
+    return len(tree), repeats, text.count("(") + text.count("-") + ratios, disorder
 
 
 def _terms(tree: Tree) -> list[Tree]:

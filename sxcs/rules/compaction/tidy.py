@@ -81,14 +81,16 @@ class _Task:
     def briefest(self, clause: Tree) -> Tree:
         """Fewest nodes, then fewest digits; of equals, the form that algebra finds plainest."""
         clause = self.shortened(next(filter(self.is_done_by, _offsets(clause)), clause))
-        if len(clause) <= 3:
-            return clause
-        threshold = as_cut(clause)
-        # A cut that falls on 0 or 1 lets algebra drop the constant.
-        rivals = self.cuts(threshold.expression, threshold.above) if threshold else []
-        rewritten = [f for start in dict.fromkeys([clause, *rivals]) for f in self.plainer(start)]
-        ratios = [c for r in _ratios(clause) for up in (True, False) for c in self.cuts(r, up)]
-        return min([*rewritten, clause, *ratios], key=lambda form: (len(form), _digits(form)))
+        while len(clause) > 3:
+            starts = dict.fromkeys([clause, *_round_cuts(clause)])
+            rewritten = [form for start in starts for form in self.plainer(start)]
+            ratios = [c for r in _ratios(clause) for up in (True, False) for c in self.cuts(r, up)]
+            rewritten += [f for r in ratios for c in _round_cuts(r) for f in self.plainer(c)]
+            best = min([*rewritten, clause, *ratios], key=_length)
+            if _length(best) == _length(clause):
+                return best
+            clause = best
+        return clause
 
     def plainer(self, clause: Tree) -> list[Tree]:
         """Rewritings, the last first. Each is strictly plainer, so they come to an end."""
@@ -120,9 +122,8 @@ class _Task:
         low, high = float(lower.max()), float(upper.min())
         between = cut(self.language, expression, above, low, high)
         upon = Tree(basic.at_least if above else basic.less, expression, high)
-        if between and _digits(upon) + LONG <= _digits(between):
-            return list(filter(self.is_done_by, [upon, between]))
-        forms = [between, upon if high in (0, 1) else None]
+        shorter = between and _digits(upon) + LONG <= _digits(between)
+        forms = [upon, between] if shorter else [between]
         return [form for form in forms if form and self.is_done_by(form)]
 
     def is_done_by(self, clause: Tree) -> bool:
@@ -140,9 +141,19 @@ def _band(first: Tree, second: Tree) -> Tree | None:
     return size if size == other else None
 
 
+def _round_cuts(clause: Tree) -> list[Tree]:
+    """A cut near 0 or 1, moved there, where algebra can drop the constant."""
+    threshold = as_cut(clause)
+    if threshold is None or not -0.25 < threshold.value < 1.25:
+        return []
+    tests = (basic.greater, basic.at_least) if threshold.above else (basic.less, basic.at_most)
+    return [Tree(test, threshold.expression, round(threshold.value)) for test in tests]
+
+
 def _ratios(clause: Tree) -> list[Tree]:
     """For a test such as `a * 0.037 > b`, `a / b` and `b / a`: their cuts may be rounder."""
-    for scaled, other in permutations(clause.operands, 2) if clause.root in basic.MIRROR else ():
+    sides = clause.operands if clause.root in basic.MIRROR else ()
+    for scaled, other in permutations(sides, 2):
         if scaled.root in (basic.multiply, basic.divide, weigh) and other.variables:
             terms = [operand for operand in scaled.operands if operand.variables]
             if len(terms) == 1:
@@ -174,10 +185,19 @@ def _roundings(part: Tree) -> Iterator[Tree]:
                 yield Tree(Constant(value, node.ret))
 
 
+def _length(tree: Tree) -> tuple[int, int, int]:
+    """Nodes, digits, and then characters, by which 27 beats 0.037."""
+    return len(tree), _digits(tree), sum(len(f"{abs(number):g}") for number in _numbers(tree))
+
+
 def _digits(tree: Tree) -> int:
     """The significant digits of all its numbers."""
-    numbers = [n.value for n in tree if isinstance(n, Constant) and isinstance(n.value, float)]
-    return sum(len(repr(abs(n)).partition("e")[0].replace(".", "").strip("0")) for n in numbers)
+    mantissas = (repr(abs(number)).partition("e")[0] for number in _numbers(tree))
+    return sum(len(mantissa.replace(".", "").strip("0")) for mantissa in mantissas)
+
+
+def _numbers(tree: Tree) -> list[float]:
+    return [n.value for n in tree if isinstance(n, Constant) and isinstance(n.value, float)]
 
 
 def _sayable(clause: Tree, language: Language) -> bool:
