@@ -1,5 +1,7 @@
 """The published experiments that are quick enough for a test."""
 
+import sys
+
 import pytest
 
 from sxcs.experiments import describe, experiments, strength, technique
@@ -9,6 +11,12 @@ from sxcs.problems import make
 def test_every_experiment_says_what_it_is():
     assert {"ternary", "optimality", "kovacs-figure-2"} <= experiments().keys()
     assert all(map(describe, experiments().values()))
+
+
+def test_no_experiment_hides_another_of_the_same_name():
+    known = experiments()
+    modules = [m for name, m in list(sys.modules.items()) if name.startswith("sxcs.experiments.")]
+    assert sum(len(getattr(module, "EXPERIMENTS", {})) for module in modules) == len(known)
 
 
 @pytest.mark.parametrize("name", strength.STRENGTHS)

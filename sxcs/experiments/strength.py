@@ -114,7 +114,7 @@ def recovery(settings: dict[str, Any], seed: int, after: int = 5_000) -> tuple[f
 
 EXPERIMENTS: dict[str, Experiment] = {
     "kovacs-figure-2": figure_2,
-    "strong-overgenerals": strong_overgenerals,
+    "identity-overgenerals": strong_overgenerals,
     "reward-threshold": threshold,
     "category-switch": switch,
 }
