@@ -137,7 +137,7 @@ def test_values_are_learned_along_a_corridor(preset):
                 agent.truncate([cell / 8])
                 break
     found = agent.predictions(Inputs({"x": np.arange(8) / 8}, 8))
-    assert found[:, 1] == pytest.approx(1000 * 0.9 ** np.arange(7, -1, -1), abs=40)
+    assert found[:, 1] == pytest.approx(1000 * 0.9 ** np.arange(7, -1, -1), abs=70)
     assert (found[:, 1] > found[:, 0]).all()
 
 

@@ -23,7 +23,7 @@ from .trial import Trial
 
 MAX_CELLS = 50_000_000  # In all the rules' matrices V together.
 FITTED_ROWS = 500  # A formula is fitted to an even sample of at most so many.
-DRIFT = 0.01  # Keeps a formula learning where payoffs rest on other predictions.
+DRIFT = 0.001  # Keeps a formula learning where payoffs rest on predictions; more is unstable.
 
 
 class LinearCredit(Credit):
