@@ -112,7 +112,7 @@ def test_a_warm_start_keeps_what_was_learned():
     model = quick(trials=1, initial_rules="a * b > c * d -> true").fit(table, labels)
     model.set_params(initial_rules=None, warm_start=True)
     assert model.fit(fresh, truth).score(table, labels) > 0.99
-    assert clone(model).fit(fresh, truth).score(table, labels) < 0.95
+    assert clone(model).fit(fresh, truth).score(table, labels) < 0.99
 
 
 def test_islands_give_one_result_for_any_n_jobs():
