@@ -38,7 +38,8 @@ def chain(*, step_limit: int = 50) -> MultiStepProblem:
     return MultiStepProblem(
         [category("state", names)],
         (0, 1),
-        SETTINGS | {"error_threshold": 1.0},
+        # With one variable, a rule that ignores it matches everywhere and shuts out covering.
+        SETTINGS | {"error_threshold": 1.0, "generality": 0.0},
         views=[[state] for state in range(len(names))],
         transitions=[*on_chain, [], *on_detour],
         goals=[end],

@@ -41,7 +41,7 @@ class Sweep:
         """The prediction arrays, with NaN where no rule matches."""
         total, weights = self.spread(self["prediction"] * self["fitness"]), self["fitness"]
         with np.errstate(invalid="ignore"):
-            return total / self.spread(weights)  # type: ignore[no-any-return]
+            return total / self.spread(weights)
 
     def average(self) -> None:
         review_kernels.average(*self._cover, self.memory.payoffs)

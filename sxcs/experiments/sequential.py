@@ -20,7 +20,7 @@ from ..training.scoring import Score, evaluate, scorer
 from .base import Experiment, Finding, Runs
 
 LANZI = {"woods1": 200, "woods2": 200, "maze4": 200, "maze5": 600, "maze6": 900, "woods14": 4_000}
-CLASSIC = {"preset": "classic"}
+CLASSIC: dict[str, Any] = {"preset": "classic"}
 MU = CLASSIC | {"noise_rate": 0.05}
 
 
@@ -89,13 +89,12 @@ def q_values(runs: Runs) -> list[Finding]:
 
 def maze_noise(runs: Runs) -> list[Finding]:
     """Mean steps in Maze4 with slippery moves, misread sensors or noisy payoffs."""
-    noises = [{"slip": 0.25}, {"slip": 0.5}, {"sensor_noise": 0.02}, {"payoff_noise": 50}]
-    learners = {"default": (150, {}), "classic": (600, CLASSIC), "classic with mu": (600, MU)}
+    noises = ("slip", 0.25), ("slip", 0.5), ("sensor_noise", 0.02), ("payoff_noise", 50)
+    learners = {"default": (100, {}), "classic": (300, CLASSIC), "classic with mu": (300, MU)}
     findings = []
-    for noise in noises:
-        ((kind, level),) = noise.items()
+    for kind, level in noises:
         for who, (trials, settings) in learners.items():
-            outcomes = runs.over_seeds(partial(_endure, noise, trials, settings))
+            outcomes = runs.over_seeds(partial(_endure, {kind: level}, trials, settings))
             ours = f"{median(outcome.score for outcome in outcomes):.2f}"
             findings.append(Finding(f"{kind} {level}: {who}", ours, f"{outcomes[0].optimum:.2f}"))
     return findings

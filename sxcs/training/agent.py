@@ -21,10 +21,11 @@ from .analysis import Analysis, analyse
 from .distil import distil
 from .environments import as_problem
 from .episodes import Outcome
+from .maze_plot import plot_policy
 from .policies import Greedy
 from .populations import population_frame, transfer
 from .progress import Callback, Watch
-from .scoring import scorer
+from .scoring import Score, evaluate, scorer
 from .setup import generator, unpack
 from .snapshot import restore, snapshot
 
@@ -136,6 +137,16 @@ class XCS(Controller):
         if problem is None or not self.judge.sequential:
             return compact_policy(self, self.actions, max_rules)
         return distil(self, self.actions, problem, max_rules)
+
+    def evaluate(self, env: Any, rules: RuleSet | None = None, *, seed: int = 0) -> Score:
+        """The score of the greedy policy or, if given, of some rules. Nothing is learned."""
+        if rules is not None:
+            return evaluate(rules, env, seed)
+        return scorer(self._fitting(env), seed)(Greedy(self), False)
+
+    def plot(self, maze: Any, rules: RuleSet | None = None) -> Any:
+        """A matplotlib figure of the compacted policy, or of other rules, on a maze."""
+        return plot_policy(self.rules(env=maze) if rules is None else rules, maze)
 
     def classifiers(self) -> Any:
         """The whole population as a DataFrame."""

@@ -56,7 +56,7 @@ def episode(learner: Learner, problem: Problem, explore: bool, limit: int | None
     while True:
         action = learner.act(observation, explore)
         observation, reward, terminated, truncated, _ = problem.step(action)
-        learner.learn(reward, terminated)
+        learner.learn(float(reward), terminated)
         steps += 1
         if terminated:
             return steps

@@ -29,8 +29,8 @@ class QTable:
     def act(self, observation: Array, explore: bool = True) -> int:
         values = self.values(observation)
         wander = explore and self.rng.random() < self.parameters.exploration
-        options = range(self.actions) if wander else np.flatnonzero(values == values.max())
-        return self.take(observation, int(self.rng.choice(list(options))))
+        options = np.flatnonzero((values == values.max()) | wander).tolist()
+        return self.take(observation, self.rng.choice(options))
 
     def take(self, observation: Array, action: int) -> int:
         """Take a given action, which settles the step before."""

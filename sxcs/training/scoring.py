@@ -69,7 +69,8 @@ class MeanSteps:
         states, actions, successors = self.moves[:, :3].astype(int).T
         taken = policy.choose_all(problem.views)[states] == actions
         states, successors, chances = states[taken], successors[taken], self.moves[taken, 3]
-        walking = np.bincount(problem.starts, minlength=len(problem.views)) / len(problem.starts)
+        starts = np.bincount(problem.starts, minlength=len(problem.views))
+        walking: Array = starts / len(problem.starts)
         steps = 0.0
         for left in range(problem.step_limit, 0, -1):
             before = walking
@@ -145,7 +146,7 @@ def play(problem: Problem, policy: Policy, seen: list[Array] | None = None) -> f
         if seen is not None:
             seen.append(observation)
         observation, reward, terminated, truncated, _ = problem.step(policy.choose(observation))
-        total, over = total + reward, terminated or truncated
+        total, over = total + float(reward), terminated or truncated
     return total
 
 

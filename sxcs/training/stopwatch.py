@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from numba.core import event
 
 
-class Stopwatch(event.Listener):
+class Stopwatch(event.Listener):  # type: ignore[misc]
     def __init__(self) -> None:
         self.seconds = 0.0
         self._thread = threading.get_ident()
@@ -17,7 +17,7 @@ class Stopwatch(event.Listener):
     @contextmanager
     def running(self) -> Iterator[None]:
         self.seconds -= time.thread_time()
-        with event.install_listener("numba:compiler_lock", self):  # type: ignore[no-untyped-call]
+        with event.install_listener("numba:compiler_lock", self):
             yield
         self.seconds += time.thread_time()
 
