@@ -142,7 +142,7 @@ class Recollection:
     slot: int
 
     def value(self, variable: Variable) -> float:
-        return self.memory.values.item(self.memory.clauses.positions[variable], self.slot)  # type: ignore[no-any-return]
+        return self.memory.values.item(self.memory.clauses.positions[variable], self.slot)
 
     def level(self, variable: Variable) -> Level | None:
         return self.memory.levels[variable].get(self.value(variable))
