@@ -97,7 +97,7 @@ def _settings(address_bits: int) -> dict[str, Any]:
     addresses = 2**address_bits
     return {
         "population_size": SMALL_POPULATIONS.get(address_bits, max(2_000, 125 * addresses // 2)),
-        "memory_size": max(4_096, 128 * addresses),
+        "memory_size": max(4_096, 8 * addresses**2),
         "trials": 5_000 * (address_bits + addresses),
     }
 

@@ -95,7 +95,7 @@ class Controller:
             raise InputError("call learn(reward) for the last action before acting again")
         slot = self.memory.remember(self.memory.encode(observation))
         match_set, predictions = self._match(slot)
-        action = self._choose(predictions, explore)
+        action = self._choose(slot, predictions, explore)
         self.previous = self._commit(slot, match_set, action, predictions[action], explore)
         if previous:
             self.judge.sequential = True
@@ -146,7 +146,7 @@ class Controller:
             truth[number] = pack(inputs.holds(clauses.trees[number]), truth.shape[1])
         out = np.zeros((inputs.rows, *self._array.shape))
         kernels.prediction_arrays(
-            population.rules, population.clauses, truth, self.fitness.complete_map, out
+            population.rules, population.clauses, truth, self.fitness.weighting, out
         )
         return out[:, 0] if self.fitness.complete_map else np.where(out[:, 1], out[:, 1], np.nan)
 
@@ -160,7 +160,9 @@ class Controller:
                 population.clauses, population.top, clauses.truth, len(clauses.trees), slot
             )
             self.credit.prepare(match_set, slot)
-            found = kernels.prediction_array(population.rules, match_set, complete, self._array)
+            found = kernels.prediction_array(
+                population.rules, match_set, self.fitness.weighting, self._array
+            )
             predictions = self._array[0].tolist()
             if found == len(predictions) or (needed is None and found and not complete):
                 return match_set, predictions
@@ -175,9 +177,13 @@ class Controller:
             )
         raise AssertionError("covering made a rule that does not match")
 
-    def _choose(self, predictions: list[float], explore: bool) -> int:
+    def _choose(self, slot: int, predictions: list[float], explore: bool) -> int:
         if explore and self.rng.random() < self.parameters.exploration:
-            return self.rng.choice([a for a, value in enumerate(predictions) if value == value])
+            options = [action for action, value in enumerate(predictions) if value == value]
+            if self.parameters.rehearsal and not self.judge.sequential:
+                # The memory gains most from an action not yet tried on this input.
+                options = [a for a in options if not self.memory.visits.item(a, slot)] or options
+            return self.rng.choice(options)
         return self._best(predictions)
 
     def _best(self, predictions: list[float]) -> int:

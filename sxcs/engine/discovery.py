@@ -19,7 +19,7 @@ from .repair import Goal, Repair
 from .subsumption import Subsumption
 from .trial import Trial
 
-BORROWING = 0.3  # The share of repaired offspring that start from a fit rule of any niche.
+BORROWING = 0.6  # The share of repaired offspring that start from a fit rule of any niche.
 SPECIFY_EXPERIENCE = 20  # N_sp
 SPECIFY_CHANCE = 0.5  # P_sp
 

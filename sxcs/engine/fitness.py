@@ -13,6 +13,7 @@ class Accuracy:
     """Wilson's: accuracy falls off past epsilon_0, by a power law or exponentially."""
 
     complete_map = True  # Every action needs a rule, the wrong ones too.
+    fading = 1.0  # How fast fitness falls, relative to how fast it rises.
 
     def __init__(self, parameters: Parameters, population: Population, judge: Judge) -> None:
         self.parameters = parameters
@@ -32,9 +33,13 @@ class Accuracy:
 
     def update(self, action_set: Array) -> None:
         self.rate(action_set)
-        kernels.share_fitness(
-            self.population.rules, action_set, float(self.parameters.learning_rate)
-        )
+        beta = float(self.parameters.learning_rate)
+        kernels.share_fitness(self.population.rules, action_set, beta, beta * self.fading)
+
+    @property
+    def weighting(self) -> int:
+        """How the prediction array weighs the rules of an action."""
+        return kernels.BY_FITNESS if self.complete_map else kernels.BY_NUMEROSITY
 
     def standard(self, rule: int) -> tuple[int, float, float]:
         """The experience to pass, the error to stay under and the accuracy to reach to subsume."""
@@ -43,6 +48,14 @@ class Accuracy:
 
 class Confidence(Accuracy):
     """Accuracy from the pessimistic error, so that noise is not fitted and needs no threshold."""
+
+    # Where rules overlap, one may be the best only in a rare niche, and must last between visits.
+    fading = 0.05
+
+    @property
+    def weighting(self) -> int:
+        """Fitness that fades slowly flatters a refuted rule; a review works it out afresh."""
+        return kernels.BY_FITNESS if self.judge.sequential else kernels.BY_CONFIDENCE
 
     def rate(self, members: Array) -> None:
         bit_kernels.rate_confidence(

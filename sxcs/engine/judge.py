@@ -10,6 +10,7 @@ from .trial import Trial
 CAUTION = 2.0  # z^2 for a condition of no length,
 CAUTION_PER_BIT = 0.3  # and its rise with each bit, since longer ones fit by chance more easily.
 MAX_WEIGHT = 50.0
+CALM = 0.15  # The rate of surprises below which misses begin to count for more.
 
 
 class Judge:
@@ -59,6 +60,7 @@ class Judge:
         # A payoff seen many times is better evidence. And where surprises are rare there is
         # little noise to blame, so a miss shows that a rule is wrong.
         evidence = min(self.trials / max(self.firsts, 1), MAX_WEIGHT)
-        strictness = max(1.0, 0.25 / max(self.surprise, 0.25 / MAX_WEIGHT))
-        self.objective = Objective(CAUTION, CAUTION_PER_BIT, evidence, evidence * strictness)
+        strictness = max(1.0, CALM / max(self.surprise, CALM / 15)) ** 3
+        # Unlike a table's rows, new trials soon expose a long condition that fitted by chance.
+        self.objective = Objective(CAUTION, CAUTION_PER_BIT / 3, evidence, evidence * strictness)
         return surprised

@@ -12,6 +12,7 @@ from .jit import kernel, popcount
 
 INITIAL_FITNESS = 0.01  # F_I
 FITNESS_REDUCTION = 0.1  # An offspring's share of its parents' fitness.
+BY_NUMEROSITY, BY_FITNESS, BY_CONFIDENCE = range(3)  # How a prediction array weighs rules.
 ONE = np.uint64(1)
 TINY = 1e-100  # Keeps a sum of weights above zero.
 
@@ -47,7 +48,15 @@ def match(clauses: Array, top: int, truth: Array, count: int, slot: int) -> Arra
 
 
 @kernel
-def prediction_array(rules: Array, match_set: Array, by_fitness: bool, out: Array) -> int:
+def _weight(rules: Array, index: int, weighting: int) -> float:
+    rule = rules[index]
+    if weighting == BY_NUMEROSITY:
+        return float(rule.numerosity)
+    return float(rule.fitness * (rule.accuracy if weighting == BY_CONFIDENCE else 1.0) + TINY)
+
+
+@kernel
+def prediction_array(rules: Array, match_set: Array, weighting: int, out: Array) -> int:
     """Fill out[0] with each action's prediction, NaN if no rule has it, and out[1] with its
     total fitness. Give the number of actions that have a rule."""
     found = 0
@@ -56,7 +65,7 @@ def prediction_array(rules: Array, match_set: Array, by_fitness: bool, out: Arra
         out[0, action] = out[1, action] = weights[action] = 0.0
     for index in match_set:
         rule = rules[index]
-        weight = rule.fitness + TINY if by_fitness else rule.numerosity
+        weight = _weight(rules, index, weighting)
         out[0, rule.action] += rule.prediction * weight
         out[1, rule.action] += rule.fitness
         weights[rule.action] += weight
@@ -68,7 +77,7 @@ def prediction_array(rules: Array, match_set: Array, by_fitness: bool, out: Arra
 
 @kernel
 def prediction_arrays(
-    rules: Array, clauses: Array, truth: Array, by_fitness: bool, out: Array
+    rules: Array, clauses: Array, truth: Array, weighting: int, out: Array
 ) -> None:
     """`prediction_array` for every input in `truth`, into zeros, matching 64 inputs at a time."""
     rows, actions = len(out), out.shape[2]
@@ -77,7 +86,7 @@ def prediction_arrays(
         weights[at] = 0.0
     for index in range(len(clauses)):
         rule = rules[index]
-        weight = rule.fitness + TINY if by_fitness else rule.numerosity
+        weight = _weight(rules, index, weighting)
         for word in range(truth.shape[1] if rule.numerosity else 0):
             matched = truth[0, word]
             for at in range(clauses.shape[1]):
@@ -170,13 +179,14 @@ def rate_accuracy(
 
 
 @kernel
-def share_fitness(rules: Array, action_set: Array, beta: float) -> None:
+def share_fitness(rules: Array, action_set: Array, rise: float, fall: float) -> None:
     total = 0.0
     for index in action_set:
         total += (rules[index].accuracy + TINY) * rules[index].numerosity
     for index in action_set:
         rule = rules[index]
-        rule.fitness += beta * ((rule.accuracy + TINY) * rule.numerosity / total - rule.fitness)
+        change = (rule.accuracy + TINY) * rule.numerosity / total - rule.fitness
+        rule.fitness += change * (rise if change > 0 else fall)
 
 
 @kernel

@@ -72,7 +72,9 @@ class Greedy:
         truth = (evaluator.run(self.coding.values(observation))[steps] == 1).astype(np.uint64)
         match_set = kernels.match(population.clauses, population.top, truth, len(truth), 0)
         array = np.zeros((2, len(self.controller.memory.payoffs)))
-        kernels.prediction_array(population.rules, match_set, complete, array)
+        kernels.prediction_array(
+            population.rules, match_set, self.controller.fitness.weighting, array
+        )
         return int(np.fmax(array[0 if complete else 1], -np.inf).argmax())
 
     @cached_property
