@@ -172,6 +172,7 @@ def test_deaps_own_crossover_and_mutation():
         ("a * 0.3333333 >= b * b", "a > b * b * 3"),
         ("a - b > -2.5 and a - b <= 2", "abs(a - b) <= 2"),
         ("a * b * 0.99 >= c * d", "a * b > c * d"),
+        ("a > b - c + 3 * a", "c > a * 2 + b"),
         ("abs(b - a) > 2", "abs(a - b) > 2"),
         ("c * b * a > 120", "a * b * c > 120"),
         ("distance(abs(a - 4.0001), angle_gap(b, 6)) <= 3.1", "distance(a - 4, b - 6) <= 3"),

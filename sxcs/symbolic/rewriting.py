@@ -14,7 +14,7 @@ from ..primitives.basic import (
 )
 from ..primitives.extra import weigh
 from ..primitives.infix import infix
-from ..primitives.terminals import Constant
+from ..primitives.terminals import Constant, Variable
 from ..primitives.tree import Tree
 from ..primitives.types import Boolean, Quantity
 from .canonical import canonical
@@ -75,7 +75,7 @@ def _tidied(tree: Tree, *, within_arithmetic: bool = False) -> Tree:
 
 
 def _clutter(tree: Tree) -> tuple[int, int, int, int]:
-    """Nodes; repeated terms; brackets, minus signs and ratios; and last, terms out of order."""
+    """Nodes; repeated variables; brackets, minus signs and ratios; and last, terms out of order."""
     text = infix(tree)
     ratios = sum(p.root is divide and not p.operands[1].is_constant for _, p in tree.subtrees())
     disorder = sum(
@@ -83,11 +83,7 @@ def _clutter(tree: Tree) -> tuple[int, int, int, int]:
         for _, part in tree.subtrees()
         for a, b in list(pairwise(_terms(part)))[-1:]
     )
-    repeats = sum(
-        part.operands[1] in _terms(part.operands[0])
-        for _, part in tree.subtrees()
-        if part.root is add
-    )
+    repeats = sum(isinstance(node, Variable) for node in tree) - len(tree.variables)
     return len(tree), repeats, text.count("(") + text.count("-") + ratios, disorder
 
 

@@ -13,7 +13,7 @@ from ...conditions.settings import span_of
 from ...primitives import basic
 from ...primitives.extra import angle_gap, distance, weigh
 from ...primitives.inputs import Inputs
-from ...primitives.terminals import Constant
+from ...primitives.terminals import Constant, Variable
 from ...primitives.tree import Tree, clauses_of, conjoin, negate
 from ...primitives.types import Array, Weight
 from ...symbolic import canonical, rewrites, simplify
@@ -185,9 +185,11 @@ def _roundings(part: Tree) -> Iterator[Tree]:
                 yield Tree(Constant(value, node.ret))
 
 
-def _length(tree: Tree) -> tuple[int, int, int]:
-    """Nodes, digits, and then characters, by which 27 beats 0.037."""
-    return len(tree), _digits(tree), sum(len(f"{abs(number):g}") for number in _numbers(tree))
+def _length(tree: Tree) -> tuple[int, ...]:
+    """Nodes, mentions of variables, digits, and then characters, by which 27 beats 0.037."""
+    mentions = sum(isinstance(node, Variable) for node in tree)
+    characters = sum(len(f"{abs(number):g}") for number in _numbers(tree))
+    return len(tree), mentions, _digits(tree), characters
 
 
 def _digits(tree: Tree) -> int:
