@@ -11,8 +11,18 @@ if TYPE_CHECKING:
     from .rules.ruleset import RuleSet
     from .training.agent import XCS
     from .training.setup import to_deap
+    from .training.world_model import WorldModel
 
-__all__ = ["XCS", "InputError", "RuleSet", "SXCSClassifier", "SXCSRegressor", "load", "to_deap"]
+__all__ = [
+    "XCS",
+    "InputError",
+    "RuleSet",
+    "SXCSClassifier",
+    "SXCSRegressor",
+    "WorldModel",
+    "load",
+    "to_deap",
+]
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
@@ -20,6 +30,7 @@ _HOMES = {
     "RuleSet": ".rules.ruleset",
     "SXCSClassifier": ".estimators.classifier",
     "SXCSRegressor": ".estimators.regressor",
+    "WorldModel": ".training.world_model",
     "XCS": ".training.agent",
     "load": ".loading",
     "to_deap": ".training.setup",

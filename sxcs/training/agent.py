@@ -19,6 +19,7 @@ from ..rules.ruleset import RuleSet
 from . import episodes
 from .analysis import Analysis, analyse
 from .distil import distil
+from .dyna import dyna_trial
 from .environments import as_problem
 from .episodes import Outcome
 from .maze_plot import plot_policy
@@ -28,6 +29,7 @@ from .progress import Callback, Watch
 from .scoring import Score, evaluate, scorer
 from .setup import generator, unpack
 from .snapshot import restore, snapshot
+from .world_model import WorldModel
 
 TRIALS = 10_000  # The budget on a problem that suggests none.
 
@@ -38,6 +40,7 @@ class XCS(Controller):
     `actions` is their number or their names. `parameters` override those of the preset.
     """
 
+    world_model: WorldModel | None = None  # Made by `train(dyna=...)`, unless you set one.
     _trained_on: Problem | None = None
 
     def __init__(
@@ -90,11 +93,13 @@ class XCS(Controller):
         callback: Callback | None = None,
         until_solved: bool = True,
         seed: int | None = None,
+        dyna: int | None = None,
     ) -> Outcome:
         """Learn for at most so many explore trials or episodes, or as many as `env` suggests.
 
         `seed` seeds the environment; by default the agent's own generator does. `callback` gets
         the progress at each check, and stops the run by returning true, as does Ctrl-C.
+        `dyna` learns `world_model` too, and imagines so many steps from it for each real one.
         """
         problem = self._fitting(env)
         preset = "default" if self.parameters.rehearsal else "classic"
@@ -102,13 +107,23 @@ class XCS(Controller):
         check("trials", trials, kind=Integral)
         check("time_limit", time_limit, None)
         check("seed", seed, None, kind=Integral)
+        check("dyna", dyna, None, span=(0, 1_000), kind=Integral)
+        run_trial = partial(episodes.trial, self, problem, self.parameters.teletransport)
+        if dyna is not None:
+            if self.world_model is None:
+                self.world_model = WorldModel.for_problem(
+                    problem,
+                    primitives=self.representation.language.primitives,
+                    random_state=self.rng.getrandbits(32),
+                )
+            run_trial = partial(dyna_trial, self, problem, self.world_model, dyna)
         seed = self.rng.getrandbits(32) if seed is None else int(seed)
         score = scorer(problem, seed + 1)
         problem.reset(seed=seed)
         self.previous, self._trained_on = None, problem
         return episodes.train(
             problem,
-            partial(episodes.trial, self, problem, self.parameters.teletransport),
+            run_trial,
             lambda rough: score(Greedy(self), rough),
             lambda: (self.judge.system_error, len(self.population)),
             Watch(trials, time_limit, callback),
