@@ -61,6 +61,10 @@ def run(
     condense: Annotated[
         int, _flag(_LEARNING, "N", "Then N trials without crossover or mutation.", min=0)
     ] = 0,
+    dyna: Annotated[
+        int | None,
+        _flag(_LEARNING, "N", "Learn a world model; imagine N steps for each real one.", min=0),
+    ] = None,
     seeds: Annotated[int, _flag(_SEEDS, "N", "Run N seeds, from --seed upwards.", min=1)] = 1,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -111,6 +115,7 @@ def run(
         condense,
         analyse,
         max_rules,
+        dyna=dyna,
     )
     maze = plan.prepare(seed)[0] if policy_plot else None
     if policy_plot and not isinstance(maze, Maze):

@@ -46,6 +46,9 @@ def describe(results: Sequence[Result]) -> str:
         f"These rules: {outcome.measure} {first.rules_score:.5g}",
         *str(first.analysis or "").splitlines(),
     ]
+    if first.world_model:
+        lines.append(f"World model, from {outcome.steps:,} real steps:")
+        lines += [line.removeprefix("# ") for line in first.world_model.splitlines()]
     if len(results) > 1:
         figures = summary(results)
         solved = sum(result.outcome.solved for result in results)

@@ -25,6 +25,7 @@ class Result:
     rules_score: float  # The compacted rules' own, by the outcome's measure.
     analysis: Analysis | None
     agent: XCS | None
+    world_model: str | None = None  # As it prints.
 
     def figures(self) -> dict[str, Any]:
         """As JSON values."""
@@ -37,6 +38,7 @@ class Result:
             "rules_score": self.rules_score,
             "text": str(self.rules),
             **({"analysis": self.analysis.figures()} if self.analysis else {}),
+            **({"world_model": self.world_model} if self.world_model else {}),
         }
 
 
@@ -51,6 +53,7 @@ class Plan:
     condense: int = 0
     analyse: bool = False
     max_rules: int | None = None
+    dyna: int | None = None
 
     def prepare(self, seed: int) -> tuple[Problem, XCS]:
         problem = make_environment(self.problem, **self.options)
@@ -67,13 +70,15 @@ class Plan:
             time_limit=self.time_limit,
             callback=callback,
             until_solved=self.until_solved,
+            dyna=self.dyna,
         )
         if self.condense and outcome.stopped_by in ("solved", "budget"):
             outcome = _joined(outcome, agent.condense(problem, self.condense))
         rules = agent.rules(self.max_rules)
         analysis = agent.analyse(problem) if self.analyse else None
         score = evaluate(rules, problem, seed)
-        return Result(seed, outcome, rules, score.value, analysis, agent if keep else None)
+        model = None if agent.world_model is None else str(agent.world_model)
+        return Result(seed, outcome, rules, score.value, analysis, agent if keep else None, model)
 
 
 def summary(results: Sequence[Result]) -> dict[str, Any]:
