@@ -84,7 +84,8 @@ def test_splicing_never_leaves_two_genes_for_one_variable():
 def test_each_representation_learns_exports_and_resumes(conditions, preset, tmp_path):
     numeric = conditions in ("interval", "unordered")
     problem = make("real-multiplexer-3" if numeric else "multiplexer-6")
-    agent = sxcs.XCS.for_problem(problem, conditions=conditions, preset=preset, random_state=0)
+    settings = {"conditions": conditions, "preset": preset, "generality": 0 if numeric else 0.33}
+    agent = sxcs.XCS.for_problem(problem, random_state=0, **settings)
     agent.train(problem, 5_000, callback=lambda progress: numeric and progress.score > 0.93)
     X, y = problem.table(300, seed=9)
     rules, module = agent.rules(), {}
