@@ -48,8 +48,8 @@ def angle_gap(a: Quantity, b: Quantity) -> Quantity:
 
 
 @primitive(symbol="*", sees_gaps=True, **between("*", "*", "*", r"\cdot"))
-def weigh(weight: Weight, a: Quantity) -> Number:
-    """A term of a weighted sum. The weight carries the unit, so unlike terms may be added."""
+def weigh(weight: Weight, a: Quantity) -> Quantity:
+    """A term of a weighted sum."""
     return np.multiply(weight, a)
 
 

@@ -16,8 +16,8 @@ from ..primitives.types import GENERIC, Boolean, Categories, Category, Number, Q
 
 # Description lengths in bits. A variable costs the logarithm of how many there are.
 OPERATOR_BITS = 2.5
-NUMBER_BITS = float(__import__("os").environ.get("NB", 4))
-WEIGHT_BITS = float(__import__("os").environ.get("WB", 2))
+NUMBER_BITS = 4.0
+WEIGHT_BITS = 2.0  # A whole term of a fitted sum: a fit by likelihood has little freedom to cheat.
 
 
 class Signature(NamedTuple):

@@ -15,7 +15,7 @@ from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
 from ..primitives.types import Array
-from . import kernels
+from . import kernels, recheck
 from .clauses import pack, words
 from .credit import Rehearsal
 from .discovery import Discovery
@@ -120,6 +120,13 @@ class Controller:
                 self._note(self.review, trial, None, 0.0)
             else:
                 self._reinforce(trial, None)
+                if (
+                    self.review
+                    and trial.explore
+                    and recheck.is_due(self.fitness, self.judge.trials)
+                ):
+                    for slot, action in recheck.mistakes(self.fitness, self.rng):
+                        self.replay(slot, action)
 
     def truncate(self, observation: Any) -> None:
         """End an episode that was cut short, valuing the last step by where it led."""

@@ -13,7 +13,6 @@ class Accuracy:
     """Wilson's: accuracy falls off past epsilon_0, by a power law or exponentially."""
 
     complete_map = True  # Every action needs a rule, the wrong ones too.
-    fading = 1.0  # How fast fitness falls, relative to how fast it rises.
 
     def __init__(self, parameters: Parameters, population: Population, judge: Judge) -> None:
         self.parameters = parameters
@@ -37,6 +36,11 @@ class Accuracy:
         kernels.share_fitness(self.population.rules, action_set, beta, beta * self.fading)
 
     @property
+    def fading(self) -> float:
+        """How fast fitness falls, relative to how fast it rises."""
+        return 1.0
+
+    @property
     def weighting(self) -> int:
         """How the prediction array weighs the rules of an action."""
         return kernels.BY_FITNESS if self.complete_map else kernels.BY_NUMEROSITY
@@ -49,8 +53,10 @@ class Accuracy:
 class Confidence(Accuracy):
     """Accuracy from the pessimistic error, so that noise is not fitted and needs no threshold."""
 
-    # Where rules overlap, one may be the best only in a rare niche, and must last between visits.
-    fading = 0.05
+    @property
+    def fading(self) -> float:
+        """Late in learning a rule may be best only in a rare niche, and must last between visits."""
+        return max(0.05, self.judge.objective.hit_weight / self.judge.objective.miss_weight)
 
     @property
     def weighting(self) -> int:

@@ -62,5 +62,7 @@ class Judge:
         evidence = min(self.trials / max(self.firsts, 1), MAX_WEIGHT)
         strictness = max(1.0, CALM / max(self.surprise, CALM / 15)) ** 3
         # Unlike a table's rows, new trials soon expose a long condition that fitted by chance.
-        self.objective = Objective(CAUTION, CAUTION_PER_BIT / 3, evidence, evidence * strictness)
+        self.objective = Objective(
+            CAUTION, CAUTION_PER_BIT * 2 / 3, evidence, evidence * strictness
+        )
         return surprised

@@ -40,8 +40,8 @@ class Repair:
         # Logic over bits and categories is mostly found by adding clauses, which is far cheaper.
         rich = any(is_numeric(s.ret) or not s.primitive.shipped for s in language.signatures)
         self.reshape_share = 0.7 if rich else 0.03
-        self.terms = [Tree(variable) for variable in language.variables if is_numeric(variable.ret)]
-        self.can_sum = trees and language.has(basic.add) and len(self.terms) > 1
+        self.like_terms = [v for kind, v in language.leaves.items() if is_numeric(kind) and v[1:]]
+        self.can_sum = trees and language.has(basic.add) and bool(self.like_terms)
         self.can_count = trees and language.has(basic.add) and language.has(extra.count)
         self.tunable = any(variable.ret is not Boolean for variable in language.variables)
 
@@ -96,7 +96,7 @@ class Repair:
         """Put one fitted sum in the place of some of the clauses."""
         others = rng.sample(numbers, rng.randrange(len(numbers))) if numbers else []
         scene = Scene(self.memory, others, goal)
-        total = fitted_sum(scene.sampled(3 * SAMPLE, rng), self.terms)
+        total = fitted_sum(scene.sampled(3 * SAMPLE, rng), rng.choice(self.like_terms))
         return self._joined(others, total and scene.threshold(total), goal) or numbers
 
     def _counted(self, tests: list[Tree], numbers: list[int], goal: Goal, rng: Random) -> list[int]:

@@ -3,7 +3,6 @@
 Growing a sum one term at a time stalls where there is noise, or where the terms need weights.
 """
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,13 +12,13 @@ from ..primitives import basic
 from ..primitives.extra import weigh
 from ..primitives.terminals import Constant
 from ..primitives.tree import Tree
-from ..primitives.types import Array, Number, Weight
+from ..primitives.types import Array, Weight
 from .scene import Scene
 
 MAX_TERMS = 10
 MAX_FITTED = 40
-RIDGE = float(os.environ.get("RI", 2.0))
-SIGNIFICANCE = float(os.environ.get("SG", 1.0))  # A term stays if its squared z-score is past this.
+RIDGE = 2.0
+SIGNIFICANCE = 1.0  # A term stays if its squared z-score is past this.
 
 
 def fitted_sum(scene: Scene, terms: Sequence[Tree]) -> Tree | None:
@@ -110,14 +109,13 @@ def _spelled(terms: Sequence[Tree], weights: Array, language: Language) -> Tree 
     if (weights < 0).sum() > (weights > 0).sum():
         weights = -weights
     total = None
-    plain = bool(np.isin(weights, (-1, 0, 1)).all())
     for position in np.argsort(weights < 0, kind="stable").tolist():
         term, weight = terms[position], float(weights[position])
         if weight == 0:
             continue
         minus = weight < 0 and language.has(basic.subtract)
         weight = -weight if minus else weight
-        if weight != 1 or not (plain or term.root.ret is Number):
+        if weight != 1:
             term = Tree(weigh, Constant(weight, Weight), term)
         total = term if total is None else Tree(basic.subtract if minus else basic.add, total, term)
     return total if total and language.speaks(total) and language.type_of(total) else None

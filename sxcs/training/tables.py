@@ -1,7 +1,6 @@
 """Learning labels from a table: its rows are the memory, and each trial replays one."""
 
 import math
-import os
 from collections.abc import Sequence
 from random import Random
 
@@ -27,13 +26,12 @@ from .populations import localised
 from .progress import Watch
 
 REWARD = 1000.0
-ROUND = int(os.environ.get("RD", 400))  # Trials between looks at what the rules still get wrong.
-FOCUS = float(os.environ.get("FO", 0.4))  # The share of trials that go to those rows.
-PATIENCE = int(
-    os.environ.get("PA", 800)
-)  # Trials without a better list after which a run with no set budget ends,
-MOST_TRIALS = int(os.environ.get("MT", 6000))  # and the most that it takes.
+ROUND = 400  # Trials between looks at what the rules still get wrong.
+FOCUS = 0.4  # The share of trials that go to those rows.
+PATIENCE = 800  # Trials without a better list after which a run with no set budget ends,
+MOST_TRIALS = 6000  # and the most that it takes.
 CLASSIC_TRIALS = 20_000
+RESHAPES = 4  # Tries at a new shape for each rule of the final list, in each sweep.
 Draft = list[tuple[Condition, int]]  # A list's rules, apart from any numbering of clauses.
 
 
@@ -99,7 +97,7 @@ def _finish(search: ListSearch, found: DecisionList) -> DecisionList:
     if search.repair.can_sum:
         sums = search.grow_sums()
         finalists += [sums, search.refine(sums)]
-    finalists.append(search.refine(min(finalists, key=search.cost), int(os.environ.get("RS", 4))))
+    finalists.append(search.refine(min(finalists, key=search.cost), RESHAPES))
     return steadiest(finalists, search)
 
 

@@ -4,12 +4,12 @@ On a small numeric table many lists make no error. Blurring each row by the spac
 (bolstered resubstitution) shows which of them pass close to the data.
 """
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
 
 from ...conditions.language import is_numeric
+from ...engine.clauses import count
 from ...primitives.inputs import Inputs
 from ...primitives.tree import conjoin
 from ...primitives.types import Array
@@ -17,16 +17,26 @@ from .search import DecisionList, ListSearch
 
 MAX_ROWS = 1000  # Past this the rows themselves show the margins.
 COPIES = 16
-BLUR = float(os.environ.get("BL", 1.0))
+CLOSE = (
+    25.0  # Bits. A list that the rows themselves favour by more, such as an exact formula, stands.
+)
 
 
 def steadiest(finalists: Sequence[DecisionList], search: ListSearch) -> DecisionList:
-    memory = search.repair.memory
+    memory, best = search.repair.memory, min(finalists, key=search.cost)
+    errors = count(search.wrong(best))
+    # Blur ruins a test such as divisibility, so a list cannot win by ignoring the rows.
+    finalists = [
+        rules
+        for rules in finalists
+        if search.cost(rules) <= search.cost(best) + CLOSE
+        and count(search.wrong(rules)) <= 2 * errors + 2
+    ]
     numeric = [i for i, variable in enumerate(memory.variables) if is_numeric(variable.ret)]
-    if memory.size > MAX_ROWS or len(numeric) < 2 or not BLUR:
-        return min(finalists, key=search.cost)
+    if memory.size > MAX_ROWS or len(numeric) < 2 or len(finalists) < 2:
+        return best
     values = np.tile(memory.values[:, : memory.size], COPIES)
-    blur = BLUR * _spacing(values[numeric, : memory.size])
+    blur = _spacing(values[numeric, : memory.size])
     noise = np.random.default_rng(search.rng.getrandbits(64)).normal(size=values[numeric].shape)
     values[numeric] += blur[:, None] * noise
     columns = {variable.name: values[i] for i, variable in enumerate(memory.variables)}
@@ -40,10 +50,7 @@ def steadiest(finalists: Sequence[DecisionList], search: ListSearch) -> Decision
         errors = np.count_nonzero(payoffs[answers, np.arange(blurred.rows)] == 0) / COPIES
         return search.theory_bits(rules) + search.error_bits(errors)
 
-    return min(
-        finalists,
-        key=lambda rules: cost(rules) + float(os.environ.get("HC", 0.0)) * search.cost(rules),
-    )
+    return min(finalists, key=cost)
 
 
 def _spacing(values: Array) -> Array:

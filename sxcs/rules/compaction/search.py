@@ -1,7 +1,6 @@
 """The search for the decision list with the shortest description, its errors included."""
 
 import math
-import os
 from collections.abc import Iterable
 from random import Random
 from typing import NamedTuple
@@ -17,10 +16,8 @@ from ...engine.memory import Recollection
 from ...engine.repair import Goal, Repair
 from ...primitives.types import Array
 
-RULE_BITS = float(os.environ.get("RB", 4))  # What a rule costs besides its clauses.
-THEORY_WEIGHT = float(
-    os.environ.get("TW", 0.8)
-)  # Many conditions say the same, so their bits overstate their freedom.
+RULE_BITS = 4.0  # What a rule costs besides its clauses.
+THEORY_WEIGHT = 0.8  # Many conditions say the same, so their bits overstate their freedom.
 EXACT_ERROR_BITS = 1e4
 SWEEPS = 6
 MAX_SUMS = 8
