@@ -28,11 +28,13 @@ class SXCSRegressor(RegressorMixin, RuleLearner):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """With `warm_start`, the last population goes on learning from these rows alone."""
-        return self._fit(X, y, self.warm_start and hasattr(self, "rules_"), keep_rows=False)
+        with self._unchanged_on_failure():
+            return self._fit(X, y, self.warm_start and hasattr(self, "rules_"), keep_rows=False)
 
     def partial_fit(self, X: Any, y: Any) -> Self:
         """Go on learning, from these rows and those remembered."""
-        return self._fit(X, y, hasattr(self, "rules_"), keep_rows=True)
+        with self._unchanged_on_failure():
+            return self._fit(X, y, hasattr(self, "rules_"), keep_rows=True)
 
     def predict(self, X: Any) -> Array:
         frame = self._frame(X, reset=False)

@@ -19,13 +19,14 @@ from ..rules.ruleset import RuleSet
 from . import episodes
 from .analysis import Analysis, analyse
 from .distil import distil
+from .distil_recall import distil_recall
 from .dyna import dyna_trial
 from .environments import as_problem
 from .episodes import Outcome
 from .maze_plot import plot_policy
-from .policies import Greedy
 from .populations import population_frame, transfer
 from .progress import Callback, Watch
+from .recall import greedy
 from .scoring import Score, evaluate, scorer
 from .setup import generator, unpack
 from .snapshot import restore, snapshot
@@ -63,8 +64,8 @@ class XCS(Controller):
             unpack(primitives)[0],
             Parameters.from_preset(preset, **parameters),
             generator(random_state),
-            crossover,
-            mutation,
+            vetted(crossover),
+            vetted(mutation),
             importance,
         )
 
@@ -80,7 +81,8 @@ class XCS(Controller):
         problem = as_problem(env)
         settings = suggestions(problem, options.get("preset", "default"))
         del settings["trials"]
-        settings.pop("register_bits", None)
+        if options.get("history"):
+            settings.pop("register_bits", None)
         actions: Any = problem.actions
         return cls(problem.variables, actions, **settings | options)
 
@@ -110,6 +112,7 @@ class XCS(Controller):
         check("dyna", dyna, None, span=(0, 1_000), kind=Integral)
         run_trial = partial(episodes.trial, self, problem, self.parameters.teletransport)
         if dyna is not None:
+            self._refuse_internal_state("dyna")
             if self.world_model is None:
                 self.world_model = WorldModel.for_problem(
                     problem,
@@ -120,11 +123,12 @@ class XCS(Controller):
         seed = self.rng.getrandbits(32) if seed is None else int(seed)
         score = scorer(problem, seed + 1)
         problem.reset(seed=seed)
-        self.previous, self._trained_on = None, problem
+        self._end_episode()
+        self._trained_on = problem
         return episodes.train(
             problem,
             run_trial,
-            lambda rough: score(Greedy(self), rough),
+            lambda rough: score(greedy(self), rough),
             lambda: (self.judge.system_error, len(self.population)),
             Watch(trials, time_limit, callback),
             until_solved,
@@ -140,6 +144,7 @@ class XCS(Controller):
 
     def analyse(self, env: Any) -> Analysis:
         """The population set against every input of a problem whose inputs can be listed."""
+        self._refuse_internal_state("analysis")
         return analyse(self, self._fitting(env), self.actions)
 
     def rules(self, max_rules: int | None = None, *, env: Any = None) -> RuleSet:
@@ -149,6 +154,8 @@ class XCS(Controller):
         """
         check("max_rules", max_rules, None, kind=Integral)
         problem = self._trained_on if env is None else self._fitting(env)
+        if self.state.own:
+            return distil_recall(self, self.actions, problem, max_rules)
         if problem is None or not self.judge.sequential:
             return compact_policy(self, self.actions, max_rules)
         return distil(self, self.actions, problem, max_rules)
@@ -157,7 +164,7 @@ class XCS(Controller):
         """The score of the greedy policy or, if given, of some rules. Nothing is learned."""
         if rules is not None:
             return evaluate(rules, env, seed)
-        return scorer(self._fitting(env), seed)(Greedy(self), False)
+        return scorer(self._fitting(env), seed)(greedy(self), False)
 
     def plot(self, maze: Any, rules: RuleSet | None = None) -> Any:
         """A matplotlib figure of the compacted policy, or of other rules, on a maze."""
@@ -169,6 +176,8 @@ class XCS(Controller):
 
     def inherit(self, other: "XCS") -> None:
         """Take over the rules of an agent with the same actions and some of these variables."""
+        if other.state.choices > 1 or self.state.choices > 1:
+            raise InputError("rules with internal actions cannot be inherited")
         transfer(other, self)
         self.population.make_room(self.rng)
 
@@ -183,11 +192,15 @@ class XCS(Controller):
         agent.actions = tuple(learner["actions"])
         return agent
 
+    def _refuse_internal_state(self, what: str) -> None:
+        if self.state.own:
+            raise InputError(f"{what} needs an agent with register_bits=0 and history=0")
+
     def _fitting(self, env: Any) -> Problem:
         problem = as_problem(env)
         mine, theirs = (
             [(variable.name, variable.categories) for variable in variables]
-            for variables in (self.memory.variables, problem.variables)
+            for variables in (self.state.sensors, problem.variables)
         )
         if mine != theirs or len(self.actions) != len(problem.actions):
             raise InputError(
