@@ -75,11 +75,15 @@ class ClauseTable:
     def decode(self, numbers: Iterable[int]) -> Condition:
         return tuple([self.trees[number] for number in numbers])  # type: ignore[misc]
 
-    def enter(self, number: int, clause: Tree) -> None:
-        self.trees += [None] * (number + 1 - len(self.trees))
-        while number >= len(self.facts):
+    def reserve(self, rows: int) -> None:
+        """The kernels read a row of `truth` and `facts` for each of `trees`, even a free one."""
+        self.trees += [None] * (rows - len(self.trees))
+        while rows > len(self.facts):
             self.truth = np.concatenate([self.truth, np.zeros_like(self.truth)])
             self.facts = np.concatenate([self.facts, np.zeros_like(self.facts)])
+
+    def enter(self, number: int, clause: Tree) -> None:
+        self.reserve(number + 1)
         self.trees[number] = clause
         self.numbers[clause] = number
         mask = sum({1 << self.positions[variable] % 64 for variable in clause.variables})
