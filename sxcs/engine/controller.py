@@ -24,12 +24,13 @@ from .judge import Judge
 from .linear import LinearCredit
 from .memory import Memory
 from .parameters import Parameters
-from .parts import evaluators
+from .parts import evaluators, internal_state
 from .population import Population
 from .repair import Repair
 from .review import Review
 from .subsumption import Subsumption
 from .trial import Trial
+from .xcsm import PairDiscovery
 
 
 class Controller:
@@ -54,9 +55,10 @@ class Controller:
         self.parameters = parameters
         self.rng = rng
         self.importance = importance
+        self.state = state = internal_state(parameters, variables, actions)
         self.representation = representation = make_representation(
             parameters.conditions,
-            variables,
+            state.variables,
             primitives,
             Limits(parameters.max_clauses, parameters.max_depth, parameters.max_size),
             parameters.generality,
@@ -71,7 +73,8 @@ class Controller:
         self.credit, self.fitness = evaluators(parameters, population, memory, judge)
         self.subsumption = Subsumption(parameters, population, memory.clauses, self.fitness)
         self.housekeeping = Housekeeping(memory, population, representation)
-        self.discovery = Discovery(
+        state.attach(population, memory, rng)
+        self.discovery = (PairDiscovery if state.choices > 1 else Discovery)(
             parameters,
             population,
             memory,
@@ -83,7 +86,8 @@ class Controller:
             rng,
         )
         reviews = parameters.review and parameters.fitness == "confidence"
-        self.review = Review(self.discovery) if reviews and type(self.credit) is Rehearsal else None
+        reviews = reviews and type(self.credit) is Rehearsal
+        self.review = Review(self.discovery, state.transitions()) if reviews else None
         self.time = 0  # Explore steps so far: the GA's clock.
         self.previous: Trial | None = None  # The step that waits for a reward or a next input.
         self._array = np.zeros((2, actions))  # Each action's prediction, and its total fitness.
@@ -93,10 +97,13 @@ class Controller:
         previous = self.previous
         if previous and math.isnan(previous.reward):
             raise InputError("call learn(reward) for the last action before acting again")
-        slot = self.memory.remember(self.memory.encode(observation))
+        sensed = self.state.sense(observation)
+        slot = self.memory.remember(self.memory.encode(sensed))
         match_set, predictions = self._match(slot)
         action = self._choose(slot, predictions, explore)
-        self.previous = self._commit(slot, match_set, action, predictions[action], explore)
+        advocated = self.state.take(sensed, slot, action, match_set, explore)
+        self.previous = self._commit(slot, match_set, advocated, predictions[action], explore)
+        self.previous.action = action
         if previous:
             self.judge.sequential = True
             followed = action if self.parameters.target == "sarsa" else self._best(predictions)
@@ -115,7 +122,6 @@ class Controller:
             raise InputError(f"a reward must be a finite number; got {reward}")
         trial.reward = float(reward)
         if terminated:
-            self.previous = None
             if self.review and self.judge.sequential:
                 self._note(self.review, trial, None, 0.0)
             else:
@@ -127,13 +133,14 @@ class Controller:
                 ):
                     for slot, action in recheck.mistakes(self.fitness, self.rng):
                         self.replay(slot, action)
+            self._end_episode()
 
     def truncate(self, observation: Any) -> None:
         """End an episode that was cut short, valuing the last step by where it led."""
         if self.previous is None or math.isnan(self.previous.reward):
             raise InputError("call learn(reward, terminated=False) before truncate")
         self.act(observation, explore=False)
-        self.previous = None
+        self._end_episode()
 
     def replay(self, slot: int, action: int) -> None:
         """Learn from a remembered input and action, such as a table's row."""
@@ -146,16 +153,22 @@ class Controller:
         """The prediction array for each of some inputs, with NaN where no rule matches."""
         if isinstance(self.credit, LinearCredit):
             return self.credit.predictions(inputs)
+        out = np.zeros((inputs.rows, *self._array.shape))
+        self.state.vote_all(self.truth(inputs), self.fitness.weighting, out)
+        return out[:, 0] if self.fitness.complete_map else np.where(out[:, 1], out[:, 1], np.nan)
+
+    def truth(self, inputs: Inputs) -> Array:
+        """The bit set, over some inputs, of each clause that a rule uses."""
         population, clauses = self.population, self.memory.clauses
         living = population.living()
         truth = np.zeros((len(clauses.trees), words(inputs.rows)), np.uint64)
         for number in np.union1d(population.clauses[living], [0]).tolist():
             truth[number] = pack(inputs.holds(clauses.trees[number]), truth.shape[1])
-        out = np.zeros((inputs.rows, *self._array.shape))
-        kernels.prediction_arrays(
-            population.rules, population.clauses, truth, self.fitness.weighting, out
-        )
-        return out[:, 0] if self.fitness.complete_map else np.where(out[:, 1], out[:, 1], np.nan)
+        return truth
+
+    def _end_episode(self) -> None:
+        self.previous = None
+        self.state.clear()
 
     def _match(self, slot: int, needed: int | None = None) -> tuple[Array, list[float]]:
         """The match set and the prediction array, after any covering."""
@@ -167,9 +180,7 @@ class Controller:
                 population.clauses, population.top, clauses.truth, len(clauses.trees), slot
             )
             self.credit.prepare(match_set, slot)
-            found = kernels.prediction_array(
-                population.rules, match_set, self.fitness.weighting, self._array
-            )
+            found = self.state.vote(match_set, self.fitness.weighting, self._array)
             predictions = self._array[0].tolist()
             if found == len(predictions) or (needed is None and found and not complete):
                 return match_set, predictions

@@ -8,6 +8,8 @@ from typing import Any
 
 from ..primitives.errors import InputError
 
+MAX_HISTORY = 8
+
 
 def _number(default: Any, low: float = 0, high: float = math.inf, kind: type = Real) -> Any:
     return field(default=default, metadata={"span": (low, high), "kind": kind})
@@ -68,6 +70,10 @@ class Parameters:
     repair: bool = _choice(False, True)
     review: bool = _choice(True, False)  # With rehearsal: remember transitions, not payoffs.
 
+    register_bits: int = _whole(0, 0, 8)  # b
+    register_search: str = _choice("xcsmh", "xcsm", "review")
+    history: int = _whole(0, 0, MAX_HISTORY)  # How many earlier observations conditions may read.
+
     def __post_init__(self) -> None:
         for setting in fields(self):
             check(setting.name, getattr(self, setting.name), setting.default, **setting.metadata)
@@ -85,6 +91,7 @@ class Parameters:
         chosen = PRESETS[preset] | settings
         if chosen.get("rehearsal"):
             chosen.setdefault("fitness", "confidence")
+            chosen.setdefault("register_search", "review")
         if chosen.get("fitness") == "strength":
             # By roulette, half the strength in twice the niches breeds as fast as being right.
             chosen.setdefault("selection", "tournament")

@@ -1,13 +1,45 @@
 """Which parts the parameters call for."""
 
+from collections.abc import Sequence
+
 from ..primitives.errors import InputError
+from ..primitives.terminals import Variable
 from .credit import Credit, Rehearsal
+from .diary import ReviewedRegister
 from .fitness import SCHEMES, Accuracy
+from .internal import InternalState, Window
 from .judge import Judge
 from .linear import LinearCredit, LinearRehearsal
 from .memory import Memory
 from .parameters import Parameters
 from .population import Population
+from .xcsm import EvolvedRegister
+
+
+def internal_state(
+    parameters: Parameters, sensors: Sequence[Variable], actions: int
+) -> InternalState:
+    bits, search = parameters.register_bits, parameters.register_search
+    if not bits:
+        return Window(sensors, parameters.history) if parameters.history else InternalState(sensors)
+    if parameters.history:
+        raise InputError("give register_bits or history, not both")
+    if parameters.prediction != "constant" or parameters.fitness == "strength":
+        raise InputError(
+            "a register needs constant predictions and fitness by accuracy: set register_bits=0"
+        )
+    if search == "review":
+        if not (parameters.review and parameters.fitness == "confidence"):
+            raise InputError(
+                'register_search="review" needs the reviews of the default preset: '
+                'leave review and fitness as they are there, or use preset="classic"'
+            )
+        return ReviewedRegister(sensors, bits)
+    if parameters.rehearsal or parameters.repair:
+        raise InputError(
+            f'register_search="{search}" works without rehearsal and repair: use preset="classic"'
+        )
+    return EvolvedRegister(sensors, bits, actions, wander=search == "xcsm")
 
 
 def evaluators(

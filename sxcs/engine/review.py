@@ -30,11 +30,11 @@ Matcher = Callable[[int, int], tuple[Array, list[float]]]
 
 
 class Review:
-    def __init__(self, discovery: Discovery) -> None:
+    def __init__(self, discovery: Discovery, transitions: Transitions) -> None:
         self.discovery = discovery
         self.parameters, self.memory = discovery.parameters, discovery.memory
         self.population, self.judge = discovery.population, discovery.fitness.judge
-        self.transitions = Transitions(self.memory)
+        self.transitions = transitions
         self.waiting = 0  # Steps since the last review.
         self.blur = 0.0  # The usual error on novel inputs, times their share of the steps.
 

@@ -24,6 +24,7 @@ from .dyna import dyna_trial
 from .environments import as_problem
 from .episodes import Outcome
 from .maze_plot import plot_policy
+from .operators import vetted
 from .populations import population_frame, transfer
 from .progress import Callback, Watch
 from .recall import greedy

@@ -13,7 +13,8 @@ from ..primitives.types import Array
 from ..problems import MultiStepProblem, Problem, SingleStepProblem
 from ..rules.ruleset import RuleSet
 from .environments import GymProblem, as_problem
-from .policies import Policy, RulePolicy
+from .policies import Policy
+from .recall import Recalling, following
 
 MARGIN = 0.05  # A multi-step policy this near the optimum solves its problem.
 EPISODES = 100
@@ -66,10 +67,14 @@ class MeanSteps:
 
     def __call__(self, policy: Policy, rough: bool = False) -> Score:
         problem = self.problem
-        states, actions, successors = self.moves[:, :3].astype(int).T
-        taken = policy.choose_all(problem.views)[states] == actions
-        states, successors, chances = states[taken], successors[taken], self.moves[taken, 3]
-        starts = np.bincount(problem.starts, minlength=len(problem.views))
+        if isinstance(policy, Recalling):
+            inputs, states, successors, chances = policy.walk(problem)
+            starts = np.bincount(range(len(problem.starts)), minlength=len(inputs))
+        else:
+            states, actions, successors = self.moves[:, :3].astype(int).T
+            taken = policy.choose_all(problem.views)[states] == actions
+            states, successors, chances = states[taken], successors[taken], self.moves[taken, 3]
+            starts = np.bincount(problem.starts, minlength=len(problem.views))
         walking: Array = starts / len(problem.starts)
         steps = 0.0
         for left in range(problem.step_limit, 0, -1):
@@ -103,9 +108,12 @@ class ExactReturn:
         self.optimum = self._return(lambda q: q.max(axis=1))
 
     def __call__(self, policy: Policy, rough: bool = False) -> Score:
-        states = np.arange(self.shape[0])
-        chosen = policy.choose_all(states[:, None])
-        value = self._return(lambda q: q[states, chosen])
+        if isinstance(policy, Recalling):
+            value = mean_return(self.problem, 0, policy, rough).value
+        else:
+            states = np.arange(self.shape[0])
+            chosen = policy.choose_all(states[:, None])
+            value = self._return(lambda q: q[states, chosen])
         solved = value >= self.optimum - MARGIN * abs(self.optimum)
         return Score(value, "mean return", self.optimum, solved)
 
@@ -142,6 +150,8 @@ def reward_threshold(problem: Problem) -> float:
 def play(problem: Problem, policy: Policy, seen: list[Array] | None = None) -> float:
     """The return of one episode, whose observations are added to `seen`."""
     observation, total, over = problem.reset()[0], 0.0, False
+    if isinstance(policy, Recalling):
+        policy.contents = None
     while not over:
         if seen is not None:
             seen.append(observation)
@@ -160,4 +170,4 @@ def _has_table(env: Any) -> bool:
 def evaluate(rules: RuleSet, env: Any, seed: int = 0) -> Score:
     """The score of rules as the policy of a problem, a Gymnasium environment or a name."""
     problem = as_problem(env)
-    return scorer(problem, seed)(RulePolicy(rules, problem.variables, problem.actions), False)
+    return scorer(problem, seed)(following(rules, problem.variables, problem.actions), False)

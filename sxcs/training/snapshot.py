@@ -11,6 +11,7 @@ import numpy as np
 from ..engine.bit_kernels import Objective
 from ..engine.controller import Controller
 from ..engine.parameters import Parameters
+from ..engine.trial import Trial
 from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
 from ..primitives.types import Array, Type
@@ -21,14 +22,15 @@ JUDGE_STATE = ("trials", "firsts", "system_error", "surprise", "recent_surprise"
 
 
 def snapshot(controller: Controller) -> dict[str, Any]:
-    """Taken between episodes: a step that still waits for its payoff is not in it."""
+    """A step that still waits for its payoff is in it only where there is internal state."""
     memory, population, keeper = controller.memory, controller.population, controller.housekeeping
     language, living = controller.representation.language, population.living()
     records, sequential = population.rules[living], controller.judge.sequential
     conditions = [population.conditions[rule] for rule in living.tolist()]
     return {
         "parameters": asdict(controller.parameters),
-        "variables": [codec.variable_to_json(variable) for variable in language.variables],
+        "variables": [codec.variable_to_json(variable) for variable in controller.state.sensors],
+        "internal": _internal_state(controller),
         "primitives": [p.name if p.shipped else {"custom": p.name} for p in language.primitives],
         "random": controller.rng.getstate()[1],
         "time": controller.time,
@@ -69,6 +71,7 @@ def restore(data: Any, supplied: Sequence[Primitive | Type], **operators: Any) -
     rng.setstate((3, tuple(data["random"]), None))
     actions, parameters = len(data["memory"]["payoffs"]), Parameters(**data["parameters"])
     controller = Controller(variables, actions, primitives, parameters, rng, **operators)
+    variables = list(controller.state.variables)
     controller.time = int(data["time"])
     for name in JUDGE_STATE:
         setattr(controller.judge, name, data["judge"][name] + 0)
@@ -79,7 +82,7 @@ def restore(data: Any, supplied: Sequence[Primitive | Type], **operators: Any) -
     clauses = controller.memory.clauses
     for number, tree in enumerate(data["clauses"], start=2):
         if tree is None:
-            clauses.trees.append(None)
+            clauses.reserve(number + 1)
             clauses.free.append(number)
         else:
             clauses.enter(number, codec.tree_from_json(tree, variables, supplied))
@@ -96,7 +99,34 @@ def restore(data: Any, supplied: Sequence[Primitive | Type], **operators: Any) -
     controller.credit.restore(data["credit"])
     if controller.review and data.get("review"):
         controller.review.restore(data["review"])
+    if data.get("internal"):
+        _restore_internal_state(controller, data["internal"])
     return controller
+
+
+def _internal_state(controller: Controller) -> Any:
+    contents, trial = controller.state.contents, controller.previous
+    if contents is None or trial is None:
+        return None
+    sets = {"match_set": trial.match_set.tolist(), "action_set": trial.action_set.tolist()}
+    known = {name: value for name, value in (asdict(trial) | sets).items() if value == value}
+    return {"contents": _listed(contents[None])[0], "trial": known}
+
+
+def _restore_internal_state(controller: Controller, data: Any) -> None:
+    state, memory = controller.state, controller.memory
+    contents, trial = np.array(data["contents"], float), Trial(**data["trial"])
+    trial.match_set = np.array(trial.match_set, np.int64)
+    trial.action_set = np.array(trial.action_set, np.int64)
+    if not (
+        contents.shape == (len(state.own),)
+        and (not controller.parameters.register_bits or np.isin(contents, (0, 1)).all())
+        and trial.slot in range(memory.size)
+        and trial.action in range(len(memory.payoffs))
+        and np.isin([*trial.match_set, *trial.action_set], range(controller.population.top)).all()
+    ):
+        raise InputError("the internal state is out of range")
+    state.contents, controller.previous = contents, trial
 
 
 def _restore_memory(controller: Controller, data: Any) -> None:
@@ -116,11 +146,12 @@ def _restore_memory(controller: Controller, data: Any) -> None:
 def _restore_population(controller: Controller, data: Any, conditions: list[Any]) -> None:
     population, settings, top = controller.population, controller.parameters, int(data["top"])
     rows, actions = data["rows"], data["action"]
+    pairs = len(controller.memory.payoffs) * controller.state.choices
     # The kernels index by these without checking.
     if not (
         len(set(rows)) == len(rows)
         and all(0 <= row < top <= 64 * settings.population_size for row in rows)
-        and all(0 <= action < len(controller.memory.payoffs) for action in actions)
+        and all(0 <= action < pairs for action in actions)
         and all(len(c) <= controller.representation.language.limits.clauses for c in conditions)
         and all(1 <= numerosity <= settings.population_size for numerosity in data["numerosity"])
     ):

@@ -46,9 +46,13 @@ def imitate(
     max_rules: int | None = None,
     exact: bool = True,
     shakes: int = 0,
+    owners: Sequence[int] | None = None,
 ) -> RuleSet:
-    """A list that picks one of the `right` (actions, rows) on `values` (variables, rows)."""
-    search = _search(controller, values, right, max_rules, exact)
+    """A list that picks one of the `right` (actions, rows) on `values` (variables, rows).
+
+    Where `actions` are not the controller's, `owners` gives the controller's action within each.
+    """
+    search = _search(controller, values, right, max_rules, exact, owners)
     found = search.run()
     return as_rule_set(_shaken(search, found, shakes), search, actions, "action")
 
@@ -78,8 +82,17 @@ def _shaken(search: ListSearch, found: DecisionList, shakes: int) -> DecisionLis
 
 
 def _search(
-    controller: Controller, values: Array, right: Array, max_rules: int | None, exact: bool
+    controller: Controller,
+    values: Array,
+    right: Array,
+    max_rules: int | None,
+    exact: bool,
+    owners: Sequence[int] | None = None,
 ) -> ListSearch:
+    pool = candidates(controller)
+    if owners is not None:
+        actions = len(controller.memory.payoffs)
+        pool = [(c, i) for c, a in pool for i, owner in enumerate(owners) if owner == a % actions]
     representation = controller.representation
     memory = Memory(representation.language, len(right), max(values.shape[1], 64))
     memory.vocabulary.update(controller.memory.vocabulary)
@@ -88,7 +101,7 @@ def _search(
     return ListSearch(
         Repair(memory, representation),
         pack(right, memory.clauses.truth.shape[1]),
-        candidates(controller),
+        pool,
         Random(0),
         max_rules,
         exact,
