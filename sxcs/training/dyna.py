@@ -68,12 +68,17 @@ class Dream:
                 self.steps[place, action] = reward, successor
 
     def wander(self, agent: Controller, steps: int) -> None:
-        """Short episodes from random places, which the agent takes for real ones."""
+        """Short episodes from random places, which the agent takes for real ones.
+
+        They explore and exploit in turn. On random walks alone a reward is so rare that
+        overgeneral rules can take over.
+        """
+        explore = False
         while steps > 0:
-            place = agent.rng.randrange(len(self.places))
+            place, explore = agent.rng.randrange(len(self.places)), not explore
             for _ in range(min(HORIZON, steps)):
                 steps -= 1
-                step = self.steps.get((place, agent.act(self.places[place])))
+                step = self.steps.get((place, agent.act(self.places[place], explore)))
                 if step is None:
                     agent.previous = None
                     break

@@ -1,0 +1,180 @@
+"""World models: how right their expectons are, their plans, and the real steps that Dyna saves."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from random import Random
+from statistics import median
+
+import numpy as np
+
+from ..primitives.types import Array
+from ..problems import MultiStepProblem, make
+from ..training.agent import XCS
+from ..training.episodes import Outcome
+from ..training.world_model import WorldModel
+from .base import Experiment, Finding, Runs
+
+STEPS = {"maze4": 3_000, "woods2": 20_000}
+HELD_OUT = 0.2
+DYNA = 10
+Move = tuple[int, int]  # A state and an action.
+
+
+def expectons(runs: Runs) -> list[Finding]:
+    """Expectons on Maze4 and Woods2, set against every move from every cell."""
+    findings = []
+    for name, steps in STEPS.items():
+        results = runs.over_seeds(partial(_explored, name, steps))
+        findings += _findings(name, results, {"specified positions right": "at least 99%"})
+    return findings
+
+
+def expectons_unseen(runs: Runs) -> list[Finding]:
+    """Expectons for a fifth of the pairs of view and action, which the model was never shown."""
+    results = {name: runs.over_seeds(partial(_held_out, name)) for name in STEPS}
+    return [finding for name in STEPS for finding in _findings(name, results[name], {})]
+
+
+def planning(runs: Runs) -> list[Finding]:
+    """Plans from every cell of Maze4 to every other, walked in the real maze."""
+    return [
+        finding
+        for steps in (300, STEPS["maze4"])
+        for finding in _findings(f"{steps:,} steps", runs.over_seeds(partial(_plans, steps)), {})
+    ]
+
+
+def dyna(runs: Runs) -> list[Finding]:
+    """Real steps to solve Maze5, with and without imagined ones."""
+    findings = []
+    for preset, bar in ("classic", "at most 33%"), ("default", ""):
+        alone, aided = (runs.over_seeds(partial(_solve, preset, n)) for n in (None, DYNA))
+        findings += [
+            Finding(preset, _summary(alone)),
+            Finding(f"{preset}, dyna={DYNA}", _summary(aided)),
+            Finding(f"{preset}: ratio of steps", f"{_steps(aided) / _steps(alone):.0%}", bar),
+        ]
+    return findings
+
+
+def audit(model: WorldModel, maze: MultiStepProblem, moves: Iterable[Move]) -> dict[str, float]:
+    """Shares of the sensors' positions after some moves, in a maze without slips.
+
+    A position is unpredictable if it differs between cells that look the same.
+    """
+    moves = list(moves)
+    said = np.array([model.predict(maze.views[state], act).observation for state, act in moves])
+    true = np.array([maze.views[_successor(maze, *move)] for move in moves])
+    varies, specified = np.array([_varies(maze, *move) for move in moves]), ~np.isnan(said)
+    shares = {
+        "specified positions right": (said == true)[specified],
+        "predictable positions specified": specified[~varies],
+        'unpredictable positions "don\'t know"': ~specified[varies],
+    }
+    return {name: float(flags.mean()) for name, flags in shares.items() if len(flags)}
+
+
+def all_moves(maze: MultiStepProblem) -> list[Move]:
+    return [(state, action) for state in maze.starts for action in range(len(maze.actions))]
+
+
+def walk(maze: MultiStepProblem, state: int, actions: Iterable[int]) -> int:
+    for action in actions:
+        state = _successor(maze, state, action)
+    return state
+
+
+def distances(maze: MultiStepProblem, start: int) -> Iterator[tuple[int, int]]:
+    """Each other state that can be reached, and the fewest steps to it."""
+    seen, frontier, steps = {start}, {start}, 0
+    while frontier := {s for old in frontier for to in maze.transitions[old] for s in to} - seen:
+        seen, steps = seen | frontier, steps + 1
+        yield from ((state, steps) for state in sorted(frontier))
+
+
+def _maze(name: str) -> MultiStepProblem:
+    maze = make(name)
+    assert isinstance(maze, MultiStepProblem)
+    return maze
+
+
+def _successor(maze: MultiStepProblem, state: int, action: int) -> int:
+    (successor,) = maze.transitions[state][action]
+    return successor
+
+
+def _varies(maze: MultiStepProblem, state: int, action: int) -> Array:
+    alike = np.flatnonzero((maze.views == maze.views[state]).all(axis=1)).tolist()
+    after = maze.views[[_successor(maze, s, action) for s in alike if s not in maze.goals]]
+    return np.asarray((after != after[0]).any(axis=0))
+
+
+def _explored(name: str, steps: int, seed: int) -> dict[str, float]:
+    maze = _maze(name)
+    model = WorldModel.for_problem(maze, random_state=seed).explore(maze, steps)
+    return audit(model, maze, all_moves(maze)) | {"rules": len(model)}
+
+
+def _held_out(name: str, seed: int) -> dict[str, float]:
+    maze, rng = _maze(name), Random(seed)
+    pairs = {move: (tuple(maze.views[move[0]].tolist()), move[1]) for move in all_moves(maze)}
+    distinct = sorted(set(pairs.values()))
+    hidden = set(rng.sample(distinct, round(HELD_OUT * len(distinct))))
+    shown = [move for move in pairs if pairs[move] not in hidden]
+    model = WorldModel.for_problem(maze, random_state=seed)
+    for state, action in rng.choices(shown, k=STEPS[name] // 2):
+        after = _successor(maze, state, action)
+        ended = after in maze.goals
+        model.observe(maze.views[state], action, maze.views[after], maze.reward * ended, ended)
+    return audit(model, maze, [move for move in pairs if pairs[move] in hidden])
+
+
+def _plans(steps: int, seed: int) -> dict[str, float]:
+    maze = _maze("maze4")
+    model = WorldModel.for_problem(maze, random_state=seed).explore(maze, steps)
+    verdicts = []
+    for start in maze.starts:
+        for goal, fewest in distances(maze, start):
+            path = model.plan(maze.views[start], maze.views[goal]) or []
+            arrives = (maze.views[walk(maze, start, path)] == maze.views[goal]).all()
+            verdicts.append((bool(path), arrives, arrives and len(path) <= fewest))
+    names = "plan found", "plan arrives", "by a shortest path"
+    return dict(zip(names, np.mean(verdicts, axis=0).tolist(), strict=True))
+
+
+def _solve(preset: str, ratio: int | None, seed: int) -> Outcome:
+    agent = XCS.for_problem("maze5", preset=preset, random_state=seed)
+    return agent.train("maze5", 300 if ratio else 1_800, dyna=ratio)
+
+
+def _steps(outcomes: Sequence[Outcome]) -> float:
+    """A run that fails counts as longer than any other."""
+    return median(outcome.steps if outcome.solved else np.inf for outcome in outcomes)
+
+
+def _summary(outcomes: Sequence[Outcome]) -> str:
+    steps = [outcome.steps for outcome in outcomes]
+    return (
+        f"{_steps(outcomes):,.0f} steps ({min(steps):,} to {max(steps):,}), "
+        f"{median(outcome.cpu_seconds for outcome in outcomes):.1f} CPU seconds, "
+        f"{sum(outcome.solved for outcome in outcomes)} of {len(outcomes)} solved"
+    )
+
+
+def _findings(
+    label: str, results: Sequence[dict[str, float]], bars: dict[str, str]
+) -> list[Finding]:
+    findings = []
+    for name in results[0]:
+        values, style = [result[name] for result in results], "g" if name == "rules" else ".2%"
+        ours = f"{median(values):{style}} ({min(values):{style}} to {max(values):{style}})"
+        findings.append(Finding(f"{label}: {name}", ours, bars.get(name, "")))
+    return findings
+
+
+EXPERIMENTS: dict[str, Experiment] = {
+    "expectons": expectons,
+    "expectons-unseen": expectons_unseen,
+    "planning": planning,
+    "dyna": dyna,
+}
