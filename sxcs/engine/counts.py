@@ -29,7 +29,10 @@ def counted(scene: Scene, tests: list[Tree], start: list[Tree], rng: Random) -> 
         # A move takes in one test and puts out any other of its variable, or just puts it out.
         moves = np.where(subjects[:, None] == subjects, np.diag(~chosen), chosen)
         moves = moves[(moves.sum(axis=1) > 0) & (moves.sum(axis=1) <= most)]
-        test = scene.best(moves @ holds, moves @ bits, scene.is_count(Tree(count, tests[0])))
+        if not len(moves):
+            break
+        totals = moves @ holds
+        test = scene.best(totals, moves @ bits, scene.is_whole(Tree(count, tests[0]), totals))
         if test is None or test.loss >= least:
             break
         chosen, least = moves[test.row], test.loss

@@ -55,7 +55,7 @@ class Confidence(Accuracy):
 
     @property
     def fading(self) -> float:
-        """Late in learning a rule may be best only in a rare niche, and must last between visits."""
+        """Late on, a rule may be best only in a rare niche, and must last between visits."""
         return max(0.05, self.judge.objective.hit_weight / self.judge.objective.miss_weight)
 
     @property

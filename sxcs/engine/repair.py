@@ -1,5 +1,6 @@
 """Improving a condition against the memory before it joins the population."""
 
+from collections.abc import Callable
 from random import Random
 
 import numpy as np
@@ -17,15 +18,16 @@ from . import bit_kernels
 from .counts import counted
 from .memory import Memory
 from .scene import Goal, Scene
-from .sums import fitted_sum
+from .sums import fitted_product, fitted_sum
 
-__all__ = ["Goal", "Repair"]
+__all__ = ["Fit", "Goal", "Repair"]
 
 ALTERNATIVES = 24  # How many parts are tried in a sketch's opening,
 SAMPLE = 300  # on how many hits and how many misses.
-SUM_SHARE = 0.04  # The share of repairs that fit a whole sum,
+SUM_SHARE = 0.06  # The share of repairs that fit a whole sum or product,
 COUNT_SHARE = 0.1  # and that fit a whole count.
 OPENING = "\0opening"
+Fit = Callable[[Scene, list[Tree]], Tree | None]
 
 
 class Repair:
@@ -47,7 +49,8 @@ class Repair:
 
     def improve(self, numbers: list[int], goal: Goal, rng: Random) -> list[int]:
         if self.can_sum and rng.random() < SUM_SHARE:
-            numbers = self.summed(numbers, goal, rng)
+            product = self.language.has(basic.multiply) and rng.random() < 0.4
+            numbers = self.fitted(fitted_product if product else fitted_sum, numbers, goal, rng)
         elif self.sketcher and self.can_count and rng.random() < COUNT_SHARE:
             numbers = self._counted(self.sketcher.tests, numbers, goal, rng)
         elif self.sketcher and rng.random() < self.reshape_share:
@@ -92,11 +95,11 @@ class Repair:
             return changed
         return numbers
 
-    def summed(self, numbers: list[int], goal: Goal, rng: Random) -> list[int]:
-        """Put one fitted sum in the place of some of the clauses."""
+    def fitted(self, fit: Fit, numbers: list[int], goal: Goal, rng: Random) -> list[int]:
+        """Put one fitted sum or product in the place of some of the clauses."""
         others = rng.sample(numbers, rng.randrange(len(numbers))) if numbers else []
         scene = Scene(self.memory, others, goal)
-        total = fitted_sum(scene.sampled(3 * SAMPLE, rng), rng.choice(self.like_terms))
+        total = fit(scene.sampled(3 * SAMPLE, rng), rng.choice(self.like_terms))
         return self._joined(others, total and scene.threshold(total), goal) or numbers
 
     def _counted(self, tests: list[Tree], numbers: list[int], goal: Goal, rng: Random) -> list[int]:
@@ -156,5 +159,5 @@ def _filled(sketcher: Sketcher, tree: Tree, opening: Path, scene: Scene, rng: Ra
         return tree
     open_tree = tree.replace(opening, Tree(Variable(OPENING, part.root.ret)))
     values = scene.inputs(**{OPENING: scene.evaluate(parts)}).evaluate(open_tree)
-    test = scene.best(values, scene.language.bits(tree), scene.is_count(tree))
+    test = scene.best(values, scene.language.bits(tree), scene.is_whole(tree, values))
     return tree.replace(opening, parts[test.row]) if test else tree

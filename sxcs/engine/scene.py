@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..conditions.literals import among, cut
-from ..primitives import basic, extra
+from ..primitives import basic
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
 from ..primitives.tree import Tree
@@ -16,6 +16,8 @@ from . import bit_kernels
 from .bit_kernels import ABOVE, EQUAL, UNEQUAL, Objective
 from .clauses import members
 from .memory import Memory
+
+MAX_WHOLE = 100
 
 
 class Goal(NamedTuple):
@@ -75,16 +77,17 @@ class Scene:
         test = Test(*bit_kernels.best_cut(hits, misses, anchors, self.objective, costs, exact))
         return test if test.row >= 0 else None
 
-    def is_count(self, expression: Tree) -> bool:
-        """A count may be asked to be exactly some number, where other numbers are only cut."""
-        language = self.language
-        exact = language.has(extra.count) and language.has(basic.equal)
-        return exact and language.has(basic.unequal) and extra.count in expression
+    def is_whole(self, expression: Tree, values: Array) -> bool:
+        """A small whole sum or count may have to be exactly some number; others are only cut."""
+        language, sample = self.language, values[0, :: -(-values.shape[1] // 32)]
+        if not (expression.operands and language.has(basic.equal) and language.has(basic.unequal)):
+            return False
+        return not any(value % 1 > 0 or abs(value) > MAX_WHOLE for value in sample.tolist())
 
     def threshold(self, expression: Tree) -> Tree | None:
         """The best clause that compares an expression with a constant."""
         values, bits = self.evaluate([expression]), self.language.bits(expression)
-        test = self.best(values, bits, self.is_count(expression))
+        test = self.best(values, bits, self.is_whole(expression, values))
         if test and test.side in (EQUAL, UNEQUAL):
             return Tree(basic.equal if test.side == EQUAL else basic.unequal, expression, test.low)
         return test and cut(self.language, expression, test.side == ABOVE, test.low, test.high)

@@ -1,9 +1,10 @@
-"""Sums of several variables that tell hits from misses, found by sparse logistic regression.
+"""Sums and products of several variables, found by sparse logistic regression.
 
 Growing a sum one term at a time stalls where there is noise, or where the terms need weights.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 
 import numpy as np
 
@@ -23,22 +24,50 @@ SIGNIFICANCE = 1.0  # A term stays if its squared z-score is past this.
 
 def fitted_sum(scene: Scene, terms: Sequence[Tree]) -> Tree | None:
     """A sum of a few of the terms, with the simplest weights that serve."""
-    hits = len(scene.hits)
-    if min(hits, len(scene.misses)) < 2:
-        return None
+    roundings = partial(_roundings, weighted=scene.language.has(weigh))
+    weights = _best_weights(scene, scene.evaluate(list(terms)), roundings)
+    return None if weights is None else _spelled(terms, weights, scene.language)
+
+
+def fitted_product(scene: Scene, terms: Sequence[Tree]) -> Tree | None:
+    """A product and quotient of a few positive terms, which is a sum of their logarithms."""
     values = scene.evaluate(list(terms))
+    positive = np.flatnonzero(~(values <= 0).any(axis=1))
+    powers = _best_weights(scene, np.log(values[positive]), _powers)
+    if powers is None or not 2 <= np.abs(powers).sum() <= MAX_TERMS:
+        return None
+    powers = powers.astype(int) * (1 if powers.max() > 0 else -1)
+    sides = [
+        reduce(partial(Tree, basic.multiply), [terms[row] for row in rows])
+        for sign in (1, -1)
+        if (rows := np.repeat(positive, np.maximum(sign * powers, 0)).tolist())
+    ]
+    product = reduce(partial(Tree, basic.divide), sides)
+    return product if scene.language.speaks(product) and scene.language.type_of(product) else None
+
+
+def _best_weights(
+    scene: Scene, values: Array, roundings: Callable[[Array], list[Array]]
+) -> Array | None:
+    hits = len(scene.hits)
+    if min(hits, len(scene.misses), len(values)) < 2:
+        return None
+    weights = np.zeros(len(values))
     with np.errstate(all="ignore"):
         chosen = _promising(values[:, :-1], hits)
-        terms, values = [terms[row] for row in chosen], values[chosen]
-        weights = _fit_weights(values[:, :-1], hits)
+        weights[chosen] = _fit_weights(values[chosen, :-1], hits)
         if np.count_nonzero(weights) < 2 or not np.isfinite(weights).all():
             return None
-        forms = np.array(_roundings(weights, scene.language.has(weigh)))
-        totals = forms @ np.nan_to_num(values)
-    totals[(forms != 0) @ np.isnan(values)] = np.nan
+        forms, values = np.array(roundings(weights)), values[chosen]
+        totals = forms[:, chosen] @ np.nan_to_num(values)
+    totals[(forms[:, chosen] != 0) @ np.isnan(values)] = np.nan
     # The forms are listed simplest first, and a later one has to earn its digits.
     test = scene.best(totals, 2.0 * (np.arange(len(forms)) + np.count_nonzero(forms, axis=1)))
-    return test and _spelled(terms, forms[test.row], scene.language)
+    return forms[test.row] if test else None
+
+
+def _powers(weights: Array) -> list[Array]:
+    return [np.round(highest * weights / np.abs(weights).max()) for highest in (1, 1.4, 2, 2.4, 3)]
 
 
 def _promising(values: Array, hits: int) -> list[int]:

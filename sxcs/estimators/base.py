@@ -36,7 +36,7 @@ from ..training.populations import transfer
 from ..training.progress import Callback, Progress, Watch
 from ..training.setup import generator, unpack
 from ..training.snapshot import restore, snapshot
-from .frames import as_frame, continued, refuse_new_columns, remembered
+from .frames import as_bit, as_frame, continued, refuse_new_columns, remembered
 from .islands import study_apart
 
 MAX_CELLS = 4_000_000  # A wide table is learned from fewer rows.
@@ -169,6 +169,8 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         else:
             # By name, so that the order of a table's columns does not steer learning.
             found = infer_variables(frame, self.categorical, types)
+            if self.conditions == "ternary":  # It has no thresholds, but 0 and 1 need none.
+                found = tuple(map(partial(as_bit, encode(frame, found)), found))
             variables = tuple(sorted(found, key=lambda variable: reading_order(Tree(variable))))
             rng, starts = generator(self.random_state), self._starting_rules(found, primitives)
         table = inputs, targets = encode(frame, variables), targets

@@ -11,7 +11,7 @@ from ..engine.controller import Controller
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
-from ..primitives.types import Array, Category
+from ..primitives.types import Array, Category, Number
 from ..rules.cells import listed
 from ..rules.columns import encode
 
@@ -75,6 +75,13 @@ def as_targets(model: Any, y: Any, rows: int) -> Array:
     if targets.dtype == object and not any(isinstance(target, str) for target in targets):
         return np.array(targets.tolist())
     return targets
+
+
+def as_bit(inputs: Inputs, variable: Variable) -> Variable:
+    """A numeric variable that holds only 0 and 1 as a category; any other as it is."""
+    column = inputs.columns[variable.name]
+    is_bit = variable.ret is Number and np.isin(column[~np.isnan(column)], (0, 1)).all()
+    return Variable(variable.name, Category, categories=(0, 1)) if is_bit else variable
 
 
 def continued(variables: Sequence[Variable], frame: Any) -> tuple[Variable, ...]:

@@ -12,6 +12,7 @@ from ..engine.clauses import count, members, pack
 from ..engine.controller import Controller
 from ..engine.judge import CAUTION, CAUTION_PER_BIT
 from ..engine.repair import Repair
+from ..engine.sums import fitted_product, fitted_sum
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.tree import clauses_of
@@ -28,7 +29,7 @@ from .progress import Watch
 REWARD = 1000.0
 ROUND = 400  # Trials between looks at what the rules still get wrong.
 FOCUS = 0.4  # The share of trials that go to those rows.
-PATIENCE = 800  # Trials without a better list after which a run with no set budget ends,
+PATIENCE = 1200  # Trials without a better list after which a run with no set budget ends,
 MOST_TRIALS = 6000  # and the most that it takes.
 CLASSIC_TRIALS = 20_000
 RESHAPES = 4  # Tries at a new shape for each rule of the final list, in each sweep.
@@ -94,9 +95,9 @@ def study(
 
 def _finish(search: ListSearch, found: DecisionList) -> DecisionList:
     finalists = [search.run([found])]
-    if search.repair.can_sum:
-        sums = search.grow_sums()
-        finalists += [sums, search.refine(sums)]
+    for fit in (fitted_sum, fitted_product) if search.repair.can_sum else ():
+        fitted = search.grow_fitted(fit)
+        finalists += [fitted, search.refine(fitted)]
     finalists.append(search.refine(min(finalists, key=search.cost), RESHAPES))
     return steadiest(finalists, search)
 

@@ -13,7 +13,7 @@ from ...engine.bit_kernels import Objective
 from ...engine.clauses import ALWAYS, count, members
 from ...engine.judge import CAUTION, CAUTION_PER_BIT
 from ...engine.memory import Recollection
-from ...engine.repair import Goal, Repair
+from ...engine.repair import Fit, Goal, Repair
 from ...primitives.types import Array
 
 RULE_BITS = 4.0  # What a rule costs besides its clauses.
@@ -122,8 +122,8 @@ class ListSearch:
             costs.append(self.cost(lists[-1]))
         return lists[np.argmin(costs)]
 
-    def grow_sums(self) -> DecisionList:
-        """One fitted sum for each action but the last, the clearest first."""
+    def grow_fitted(self, fit: Fit) -> DecisionList:
+        """One fitted sum or product for each action but the last, the clearest first."""
         rules, left = DecisionList((), self._commonest(self.rows)), self.rows
         waiting = np.argsort(-count(self.right), kind="stable").tolist()[:MAX_SUMS]
         objective = Objective(0.0, 0.1)
@@ -132,7 +132,7 @@ class ListSearch:
             for action in waiting:
                 right = self.right[action]
                 goal = Goal(np.array([left & right, left & ~right]), objective)
-                entries.append(self.entry(self.repair.summed([], goal, self.rng), action))
+                entries.append(self.entry(self.repair.fitted(fit, [], goal, self.rng), action))
             entry = min(entries, key=lambda e: count(left & (e.matched ^ self.right[e.action])))
             if not entry.numbers:
                 break
