@@ -18,7 +18,8 @@ from .scene import Scene
 
 MAX_TERMS = 10
 MAX_FITTED = 40
-RIDGE = 2.0
+RIDGE = 1.0
+STRAY_BITS = 500.0
 SIGNIFICANCE = 1.0  # A term stays if its squared z-score is past this.
 
 
@@ -60,9 +61,12 @@ def _best_weights(
             return None
         forms, values = np.array(roundings(weights)), values[chosen]
         totals = forms[:, chosen] @ np.nan_to_num(values)
+        agreement = np.corrcoef(weights[chosen] @ np.nan_to_num(values), totals)[0, 1:]
     totals[(forms[:, chosen] != 0) @ np.isnan(values)] = np.nan
-    # The forms are listed simplest first, and a later one has to earn its digits.
-    test = scene.best(totals, 2.0 * (np.arange(len(forms)) + np.count_nonzero(forms, axis=1)))
+    # The forms come simplest first, and a later one has to earn its digits. But one that strays
+    # from the fit gives up margin, which a count of errors does not show.
+    bits = 2.0 * (np.arange(len(forms)) + np.count_nonzero(forms, axis=1))
+    test = scene.best(totals, bits + STRAY_BITS * (1 - np.nan_to_num(agreement) ** 2))
     return forms[test.row] if test else None
 
 

@@ -17,9 +17,7 @@ from .search import DecisionList, ListSearch
 
 MAX_ROWS = 1000  # Past this the rows themselves show the margins.
 COPIES = 16
-CLOSE = (
-    25.0  # Bits. A list that the rows themselves favour by more, such as an exact formula, stands.
-)
+CLOSE = 25.0  # Bits. A list that the rows favour by more, such as an exact formula, stands.
 
 
 def steadiest(finalists: Sequence[DecisionList], search: ListSearch) -> DecisionList:
@@ -59,12 +57,9 @@ def _spacing(values: Array) -> Array:
     It is zero for a variable with few values, between which no row can fall.
     """
     with np.errstate(all="ignore"):
-        scales = np.nan_to_num(np.ma.masked_invalid(values).std(axis=1).filled(0), posinf=0)
-        points = np.nan_to_num(
-            (values - np.nanmean(values, axis=1, keepdims=True)) / scales[:, None],
-            posinf=0,
-            neginf=0,
-        )
+        present = np.ma.masked_invalid(values)
+        scales = present.std(axis=1).filled(0)
+        points = (present.anom(axis=1) / scales[:, None]).filled(0)
     lengths = (points**2).sum(axis=0)
     distances = lengths[:, None] + lengths - 2 * points.T @ points
     distances[distances < 1e-9] = np.inf
