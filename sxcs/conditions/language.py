@@ -88,7 +88,7 @@ class Language:
                 return None
         if shared is Category and not self.comparable(*[o.root for o in tree.operands]):
             return None
-        return shared if node.ret in GENERIC else node.ret  # type: ignore[no-any-return]
+        return shared if node.ret in GENERIC else node.ret
 
     def admits(self, clause: Tree) -> bool:
         limits = self.limits

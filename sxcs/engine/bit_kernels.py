@@ -106,7 +106,7 @@ def climb(
         if slot < 0:
             size += facts[number].size > 0
         else:
-            size += np.int64(truth[number, slot >> 6] >> np.uint64(slot & 63) & ONE)
+            size += (truth[number, slot >> 6] >> np.uint64(slot & 63) & ONE) == ONE
     length = len(start)
     current = np.empty(length + ROUNDS, np.int64)
     for at in range(length):

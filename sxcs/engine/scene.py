@@ -105,5 +105,5 @@ class Scene:
         shed = set(map(level, codes[shares <= test.low].tolist()))
         # Categories that do not occur here go to the side that is not named.
         if len(kept) > len(shed):
-            kept = set(variable.categories) - shed
+            kept = {c for c in variable.categories if c not in shed}
         return among(self.language, variable, [c for c in variable.categories if c in kept])

@@ -17,9 +17,10 @@ from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.tree import clauses_of
 from ..primitives.types import Array
+from ..rules.compaction.description import DecisionList
 from ..rules.compaction.margins import steadiest
 from ..rules.compaction.policy import as_rule_set, candidates
-from ..rules.compaction.search import DecisionList, ListSearch
+from ..rules.compaction.search import ListSearch
 from ..rules.rule import Label, Rule
 from ..rules.ruleset import RuleSet
 from .interrupts import gentle_interrupt

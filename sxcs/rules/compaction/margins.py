@@ -13,7 +13,8 @@ from ...engine.clauses import count
 from ...primitives.inputs import Inputs
 from ...primitives.tree import conjoin
 from ...primitives.types import Array
-from .search import DecisionList, ListSearch
+from .description import DecisionList
+from .search import ListSearch
 
 MAX_ROWS = 1000  # Past this the rows themselves show the margins.
 COPIES = 16

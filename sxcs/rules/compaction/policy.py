@@ -10,10 +10,12 @@ from ...engine.clauses import pack
 from ...engine.controller import Controller
 from ...engine.memory import Memory
 from ...engine.repair import Repair
+from ...engine.sums import fitted_sum
 from ...primitives.types import Array
 from ..rule import Label, Rule
 from ..ruleset import RuleSet
-from .search import DecisionList, ListSearch
+from .description import DecisionList
+from .search import ListSearch
 from .tidy import tidy
 
 SUM_TRIES = 3
@@ -67,7 +69,7 @@ def lists(
     """Rough imitations: some of fitted sums, and one within each of some lengths."""
     search = _search(controller, values, right, max(lengths), exact=False)
     for _ in range(SUM_TRIES * search.repair.can_sum):
-        yield as_rule_set(search.grow_sums(), search, actions, "action")
+        yield as_rule_set(search.grow_fitted(fitted_sum), search, actions, "action")
     for search.max_rules in lengths:
         yield as_rule_set(search.run(defaults=1), search, actions, "action")
 

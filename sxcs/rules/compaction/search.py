@@ -1,45 +1,27 @@
-"""The search for the decision list with the shortest description, its errors included."""
+"""The search for the decision list with the shortest description."""
 
 import math
 from collections.abc import Iterable
 from random import Random
-from typing import NamedTuple
 
 import numpy as np
 
 from ...conditions.base import Condition
 from ...engine import bit_kernels
 from ...engine.bit_kernels import Objective
-from ...engine.clauses import ALWAYS, count, members
+from ...engine.clauses import count, members
 from ...engine.judge import CAUTION, CAUTION_PER_BIT
 from ...engine.memory import Recollection
 from ...engine.repair import Fit, Goal, Repair
 from ...primitives.types import Array
+from .description import EXACT_ERROR_BITS, RULE_BITS, DecisionList, Description, Entry
 
-RULE_BITS = 4.0  # What a rule costs besides its clauses.
-THEORY_WEIGHT = 0.8  # Many conditions say the same, so their bits overstate their freedom.
-EXACT_ERROR_BITS = 1e4
 SWEEPS = 6
 MAX_SUMS = 8
 
 
-class Entry(NamedTuple):
-    numbers: list[int]
-    action: int
-    matched: Array
-    bits: float
-
-
-class DecisionList(NamedTuple):
-    entries: tuple[Entry, ...]
-    default: int
-
-
-class ListSearch:
-    """`right` holds, for each action, the bit set of the remembered inputs where it is right.
-
-    With `exact`, no shortening is worth an error. `evidence` is what one row is worth.
-    """
+class ListSearch(Description):
+    """Its rules come from `candidates`, such as a population's, and are polished by repair."""
 
     def __init__(
         self,
@@ -51,12 +33,9 @@ class ListSearch:
         exact: bool = False,
         evidence: float = 1.0,
     ) -> None:
-        self.repair, self.right, self.rng = repair, right, rng
-        self.clauses = repair.clauses
+        super().__init__(repair.clauses, right, exact, evidence)
+        self.repair, self.rng = repair, rng
         self.max_rules = math.inf if max_rules is None else max_rules
-        self.exact, self.evidence = exact, evidence
-        self.rows: Array = np.bitwise_or.reduce(right) & self.clauses.truth[ALWAYS]
-        self.size = int(count(self.rows))
         self._polished: dict[tuple[frozenset[int], bytes], list[int]] = {}
         self.pool = [self.entry(self.clauses.encode(c), action) for c, action in candidates]
         self.pool += [self.entry([], action) for action in range(len(right))]
@@ -72,13 +51,6 @@ class ListSearch:
         ranked = sorted([*starts, *grown], key=self.cost)
         return min(map(self.refine, ranked[: defaults + 1]), key=self.cost)
 
-    def entry(self, numbers: list[int], action: int) -> Entry:
-        bits = RULE_BITS + sum(self.clauses.facts["bits"][numbers].tolist())
-        return Entry(numbers, action, self.clauses.matches(numbers) & self.rows, bits)
-
-    def draft(self, rules: DecisionList) -> list[tuple[Condition, int]]:
-        return [(self.clauses.decode(entry.numbers), entry.action) for entry in rules.entries]
-
     def revive(self, draft: list[tuple[Condition, int]]) -> DecisionList:
         rules = DecisionList((), self._commonest(self.rows))
         for condition, action in draft:
@@ -87,21 +59,13 @@ class ListSearch:
                 rules = self._with(rules, len(rules.entries), entry)
         return rules
 
-    def wrong(self, rules: DecisionList) -> Array:
-        return self.rows & ~self._right_from(rules)[0]  # type: ignore[no-any-return]
-
-    def cost(self, rules: DecisionList) -> float:
-        return self.theory_bits(rules) + self.error_bits(int(count(self.wrong(rules))))
-
-    def theory_bits(self, rules: DecisionList) -> float:
-        return THEORY_WEIGHT * sum(entry.bits for entry in rules.entries)
-
     def grow(self, default: int | None) -> DecisionList:
         """Take the surest rule on the rows left, again and again; keep the best beginning."""
         strictness = EXACT_ERROR_BITS if self.exact else 1.0
         objective = Objective(CAUTION, CAUTION_PER_BIT, self.evidence, self.evidence * strictness)
         allowed = self.actions != default
-        left, entries = self.rows, []
+        left = self.rows
+        entries: list[Entry] = []
         lists = [DecisionList((), self._commonest(left))]
         costs = [self.cost(lists[0])]
         while len(entries) < self.max_rules and len(lists) - np.argmin(costs) <= 8:
@@ -165,10 +129,8 @@ class ListSearch:
         objective = self._net_gain(rules)
         rival = self._best_candidate(reach[position], right[position], objective)
         # Where the rule would do the most good, were it moved.
-        gains = count(entry.matched & reach & self.right[entry.action]) - count(
-            entry.matched & reach & right
-        )
-        place = int(np.argmax(gains))
+        taken = entry.matched & reach
+        place = int(np.argmax(count(taken & self.right[entry.action]) - count(taken & right)))
         options = [(entry, position), (rival, position)] + [(entry, place)] * (place != position)
         changes = [
             self._with(rest, at, self._polish(option, reach[at], right[at], objective, reshapes))
@@ -225,39 +187,3 @@ class ListSearch:
     def _best_candidate(self, reach: Array, right: Array, objective: Objective) -> Entry:
         hits, misses = count(self.hits & (reach & ~right)), count(self.misses & (reach & right))
         return self.pool[bit_kernels.least_loss(objective, hits, misses, self.bits)]
-
-    def _with(self, rules: DecisionList, position: int, entry: Entry) -> DecisionList:
-        entries = (*rules.entries[:position], entry, *rules.entries[position:])
-        left = self.rows & ~np.bitwise_or.reduce([entry.matched for entry in entries])
-        return DecisionList(entries, self._commonest(left))
-
-    def _reach(self, rules: DecisionList) -> Array:
-        """For each position, and then the default, the rows that get that far."""
-        passed = np.array([self.rows, *(~entry.matched for entry in rules.entries)])
-        return np.bitwise_and.accumulate(passed)
-
-    def _right_from(self, rules: DecisionList) -> Array:
-        """For each position, and then the default, where the list from there on is right."""
-        right = [self.right[rules.default]]
-        for entry in reversed(rules.entries):
-            right.append(right[-1] ^ (entry.matched & (right[-1] ^ self.right[entry.action])))
-        return np.array(right[::-1])
-
-    def _commonest(self, rows: Array) -> int:
-        return int(np.argmax(count(self.right & (rows if rows.any() else self.rows))))
-
-    def _net_gain(self, rules: DecisionList) -> Objective:
-        """The price of a bit in errors, at the list's present error rate."""
-        errors = max(int(count(self.wrong(rules))), 1)
-        error_bits = max(self.error_bits(errors) - self.error_bits(errors - 1), 0.1)
-        return Objective(0.0, THEORY_WEIGHT / error_bits)
-
-    def error_bits(self, errors: float) -> float:
-        """The bits that say which rows are wrong, and what is right for them."""
-        if self.exact:
-            return EXACT_ERROR_BITS * errors
-        others = max(len(self.right) - 1, 1)
-        size, wrong = self.size * self.evidence, errors * self.evidence
-        capped = min(wrong, size * others / (others + 1))  # Past chance, errors get no cheaper.
-        ways = math.lgamma(size + 1) - math.lgamma(capped + 1) - math.lgamma(size - capped + 1)
-        return ways / math.log(2) + capped * math.log2(others) + 0.1 * (wrong - capped)
