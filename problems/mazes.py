@@ -42,6 +42,12 @@ SETTINGS = {
     "trials": 10_000,
     "classic": CAUTIOUS,
 }
+ALIASED = {
+    "population_size": 1_600,
+    "register_bits": 1,
+    "trials": 2_000,
+    "classic": {"exploration": 0.5, "mutation_rate": 0.02, "trials": 10_000},
+}
 SETTINGS_BY_MAZE: dict[str, dict[str, Any]] = {
     "woods1": {"population_size": 800},
     "woods2": {
@@ -59,13 +65,13 @@ SETTINGS_BY_MAZE: dict[str, dict[str, Any]] = {
         "trials": 20_000,
         "classic": CAUTIOUS | {"ga_threshold": 400, "generality": 0.05, "error_threshold": 1.0},
     },
-    "woods100": {"population_size": 800, "register_bits": 1},
-    "woods101": {"population_size": 1_600, "register_bits": 1, "trials": 20_000},
-    "woods101-half": {"population_size": 2_800, "register_bits": 4, "trials": 40_000},
-    "woods102": {"population_size": 6_000, "register_bits": 8, "trials": 60_000},
-    "maze7": {"population_size": 1_600, "register_bits": 1, "trials": 20_000},
-    "maze10": {"population_size": 6_000, "register_bits": 4, "trials": 60_000},
-    "mazef4": {"population_size": 1_600, "register_bits": 1, "trials": 20_000},
+    "woods100": ALIASED | {"population_size": 800},
+    "woods101": ALIASED,
+    "woods101-half": ALIASED | {"population_size": 2_800, "register_bits": 4},
+    "woods102": ALIASED | {"population_size": 6_000, "register_bits": 4},
+    "maze7": ALIASED,
+    "maze10": ALIASED | {"population_size": 6_000, "register_bits": 4},
+    "mazef4": ALIASED,
 }
 
 

@@ -18,7 +18,6 @@ from ..primitives.types import Array
 from . import kernels, recheck
 from .clauses import pack, words
 from .credit import Rehearsal
-from .discovery import Discovery
 from .housekeeping import Housekeeping
 from .judge import Judge
 from .linear import LinearCredit
@@ -30,7 +29,6 @@ from .repair import Repair
 from .review import Review
 from .subsumption import Subsumption
 from .trial import Trial
-from .xcsm import PairDiscovery
 
 
 class Controller:
@@ -74,7 +72,7 @@ class Controller:
         self.subsumption = Subsumption(parameters, population, memory.clauses, self.fitness)
         self.housekeeping = Housekeeping(memory, population, representation)
         state.attach(population, memory, rng)
-        self.discovery = (PairDiscovery if state.choices > 1 else Discovery)(
+        self.discovery = state.discovery(
             parameters,
             population,
             memory,

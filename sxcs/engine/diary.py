@@ -22,6 +22,7 @@ ENTRY = np.dtype(
     [("view", "i8"), ("action", "i8"), ("next", "i8"), ("first", "?"), ("reward", "f8")]
 )
 REWARD_LEVELS = 4  # Rewards are different outcomes if this share of their range apart.
+REWARD_STAKE = 4.0  # Foreseeing a reward counts for more, or bits would go on counting steps.
 TRIES = 150  # Changes tried in a review, for each move that changes the view.
 MOST_TRIES = 20_000
 STANDING_STILL = 0.05  # How much less often a move that never changes the view is tried.
@@ -84,6 +85,8 @@ class Diary(Transitions):
         moves, move_of = np.unique(kinds[:, :2], axis=0, return_inverse=True)
         keys, move_of = [(view, action) for view, action in moves.tolist()], move_of.ravel()
         trace = _trace(outcomes.ravel(), move_of, entries["first"], self.register.bits)
+        paid = np.unique(np.column_stack([move_of, kinds[:, 3]]), axis=0)[:, 0]
+        trace.stakes[np.bincount(paid) > 1] = REWARD_STAKE
         writes = np.zeros((len(keys), trace.counts.shape[1] + 1), np.int64)
         known = np.array([self.writes.get(key, writes[0]) for key in keys])
         _adopt(trace, writes, known)
@@ -185,8 +188,8 @@ def _trace(outcomes: Array, move_of: Array, first: Array, bits: int) -> Trace:
     counts[:, 0], totals[:, 0] = np.bincount(outcomes), np.bincount(moves)
     places, ends = moves.argsort(kind="stable"), np.append(0, totals[:, 0].cumsum())
     goes_on, shares = np.append(~first[1:], False), counts[:, 0] / totals[move_of, 0]
-    registers = np.zeros(len(moves), np.int64)
-    return Trace(moves, outcomes, goes_on, places, ends, shares, registers, counts, totals)
+    stakes, registers = np.ones(len(totals)), np.zeros(len(moves), np.int64)
+    return Trace(moves, outcomes, goes_on, places, ends, shares, stakes, registers, counts, totals)
 
 
 def _adopt(trace: Trace, writes: Array, wanted: Array) -> None:

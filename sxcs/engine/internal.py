@@ -10,6 +10,7 @@ from ..primitives.errors import InputError
 from ..primitives.terminals import Variable
 from ..primitives.types import Array, Boolean
 from . import kernels
+from .discovery import Discovery
 from .memory import Memory
 from .population import Population
 from .transitions import Transitions
@@ -24,6 +25,7 @@ class InternalState:
         self.sensors, self.own = tuple(sensors), tuple(own)
         self.variables = self.sensors + self.own
         self.contents: Array | None = None  # None between episodes.
+        self.before: Array | None = None  # The last input, if its write may be taken back.
         if taken := {v.name for v in self.sensors} & {v.name for v in self.own}:
             raise InputError(f"internal state needs the name {min(taken)}: rename that sensor")
 
@@ -57,6 +59,9 @@ class InternalState:
     def attach(self, population: Population, memory: Memory, rng: Random) -> None:
         """Meet the parts that could not be made until the variables were known."""
         self.population, self.memory, self.rng = population, memory, rng
+
+    def discovery(self, *parts: Any) -> Discovery:
+        return Discovery(*parts)
 
     def transitions(self) -> Transitions:
         """Where a review is to remember steps."""

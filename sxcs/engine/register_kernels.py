@@ -23,30 +23,40 @@ class Trace(NamedTuple):
     places: Array  # The steps of a move are places[ends[move]:ends[move + 1]].
     ends: Array
     shares: Array  # Each outcome's share of its move.
+    stakes: Array  # How much it counts to foresee each move's outcome.
     registers: Array  # The register before each step,
     counts: Array  # how often each outcome came with each register,
     totals: Array  # and how often each move did.
 
 
 @kernel
-def best_pairs(rules: Array, match_set: Array, sums: Array, out: Array, pairs: Array) -> int:
-    """As `prediction_array`, giving each action the prediction of its best write. `sums` is zero
-    before and after; `pairs` gets the winners."""
-    actions, found = len(pairs), 0
-    for action in range(actions):
-        out[0, action], out[1, action], pairs[action] = math.nan, 0.0, action
+def best_pairs(
+    rules: Array, match_set: Array, one_write: bool, sums: Array, out: Array, pairs: Array
+) -> int:
+    """As `prediction_array`, giving each action the prediction of its best pair, which goes into
+    `pairs`. With `one_write`, only pairs count that write as the best of all does.
+
+    `sums` is zero before and after.
+    """
+    actions, found, highest, choice = len(pairs), 0, -math.inf, 0
     for index in match_set:
         rule = rules[index]
         sums[rule.action, 0] += rule.prediction * (rule.fitness + TINY)
         sums[rule.action, 1] += rule.fitness + TINY
     for index in match_set:
         pair = rules[index].action
-        if sums[pair, 1]:
+        if sums[pair, 0] / sums[pair, 1] > highest:
+            highest, choice = sums[pair, 0] / sums[pair, 1], pair // actions
+    for action in range(actions):
+        out[0, action], out[1, action], pairs[action] = math.nan, 0.0, action + actions * choice
+    for index in match_set:
+        pair = rules[index].action
+        if sums[pair, 1] and (pair // actions == choice or not one_write):
             action, prediction = pair % actions, sums[pair, 0] / sums[pair, 1]
             found += out[1, action] == 0
             if not prediction <= out[0, action]:
                 out[0, action], out[1, action], pairs[action] = prediction, sums[pair, 1], pair
-            sums[pair, 0] = sums[pair, 1] = 0.0
+        sums[pair, 0] = sums[pair, 1] = 0.0
     return found
 
 
@@ -56,10 +66,10 @@ def retrace(trace: Trace, writes: Array, move: int) -> float:
 
     `writes[move, -1]` is its usual write, and `writes[move, register]` an exception unless zero.
     """
-    moves, outcomes, goes_on, places, ends, shares, registers, counts, totals = trace
+    moves, outcomes, goes_on, places, ends, shares, stakes, registers, counts, totals = trace
     gain = 0.0
     for at in range(ends[move], ends[move + 1]):
-        step, odds = places[at], 1.0
+        step = places[at]
         while goes_on[step]:
             write = writes[moves[step], registers[step]] or writes[moves[step], -1]
             new = registers[step] & ~(write >> 8) | write & 255
@@ -72,14 +82,12 @@ def retrace(trace: Trace, writes: Array, move: int) -> float:
             gain += SITUATION_COST * (int(totals[after, old] == 0) - int(totals[after, new] == 0))
             if shares[outcome] < 1:
                 prior = PRIOR * shares[outcome]
-                odds *= (counts[outcome, new] + prior) * (totals[after, old] + PRIOR)
+                odds = (counts[outcome, new] + prior) * (totals[after, old] + PRIOR)
                 odds /= (counts[outcome, old] + prior) * (totals[after, new] + PRIOR)
-                if not 1e-200 < odds < 1e200:
-                    gain, odds = gain + math.log(odds), 1.0
+                gain += stakes[after] * math.log(odds)
             counts[outcome, new] += 1
             totals[after, new] += 1
             registers[step] = new
-        gain += math.log(odds)
     return gain
 
 

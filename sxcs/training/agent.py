@@ -27,7 +27,7 @@ from .maze_plot import plot_policy
 from .operators import vetted
 from .populations import population_frame, transfer
 from .progress import Callback, Watch
-from .recall import greedy
+from .recall import greedy, pair_names
 from .scoring import Score, evaluate, scorer
 from .setup import generator, unpack
 from .snapshot import restore, snapshot
@@ -173,7 +173,7 @@ class XCS(Controller):
 
     def classifiers(self) -> Any:
         """The whole population as a DataFrame."""
-        return population_frame(self, self.actions)
+        return population_frame(self, pair_names(self.state, self.actions))
 
     def inherit(self, other: "XCS") -> None:
         """Take over the rules of an agent with the same actions and some of these variables."""

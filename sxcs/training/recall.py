@@ -10,6 +10,7 @@ import numpy as np
 from ..engine.controller import Controller
 from ..engine.internal import InternalState, Register, Window
 from ..engine.parameters import MAX_HISTORY
+from ..engine.xcsm import EvolvedRegister
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
@@ -132,6 +133,14 @@ def spell(decision: Decision, actions: Sequence[Label]) -> Label:
     action, write = decision
     parts = [f"m{bit} := {write >> bit & 1}" for bit in range(8) if write >> 8 + bit & 1]
     return "; ".join([str(actions[action]), *parts])
+
+
+def pair_names(state: InternalState, actions: Sequence[Label]) -> Sequence[Label]:
+    """The name of each action that a rule of the population may have."""
+    if not isinstance(state, EvolvedRegister):
+        return actions
+    writes = state.by_choice.tolist()
+    return [spell((action, write), actions) for write in writes for action in range(len(actions))]
 
 
 def read(outcome: Any, actions: Sequence[Any]) -> Decision:

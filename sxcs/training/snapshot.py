@@ -110,7 +110,12 @@ def _internal_state(controller: Controller) -> Any:
         return None
     sets = {"match_set": trial.match_set.tolist(), "action_set": trial.action_set.tolist()}
     known = {name: value for name, value in (asdict(trial) | sets).items() if value == value}
-    return {"contents": _listed(contents[None])[0], "trial": known}
+    before = controller.state.before
+    return {
+        "contents": _listed(contents[None])[0],
+        "before": None if before is None else _listed(before[None])[0],
+        "trial": known,
+    }
 
 
 def _restore_internal_state(controller: Controller, data: Any) -> None:
@@ -118,15 +123,18 @@ def _restore_internal_state(controller: Controller, data: Any) -> None:
     contents, trial = np.array(data["contents"], float), Trial(**data["trial"])
     trial.match_set = np.array(trial.match_set, np.int64)
     trial.action_set = np.array(trial.action_set, np.int64)
+    before = None if data["before"] is None else np.array(data["before"], float)
+    held = np.append(contents, [] if before is None else before[len(state.sensors) :])
     if not (
         contents.shape == (len(state.own),)
-        and (not controller.parameters.register_bits or np.isin(contents, (0, 1)).all())
+        and (before is None or before.shape == (len(state.variables),))
+        and (not controller.parameters.register_bits or np.isin(held, (0, 1)).all())
         and trial.slot in range(memory.size)
         and trial.action in range(len(memory.payoffs))
         and np.isin([*trial.match_set, *trial.action_set], range(controller.population.top)).all()
     ):
         raise InputError("the internal state is out of range")
-    state.contents, controller.previous = contents, trial
+    state.contents, state.before, controller.previous = contents, before, trial
 
 
 def _restore_memory(controller: Controller, data: Any) -> None:
