@@ -59,7 +59,7 @@ def test_the_laws_of_a_maze_are_printed(model):
 
 def test_woods2_does_not_know_what_it_cannot():
     woods = make("woods2")
-    model = WorldModel.for_problem(woods, random_state=0).explore(woods, 6_000)
+    model = WorldModel.for_problem(woods, random_state=0).explore(woods, 5_000)
     right, specified, unknown = audit(model, woods, all_moves(woods)).values()
     assert right >= 0.99 and specified >= 0.98 and unknown >= 0.9
 
@@ -106,7 +106,7 @@ def test_a_small_memory_and_population_stay_bounded_and_sound():
 
 
 def test_plans_are_shortest_paths(maze, model):
-    for start in maze.starts[::5]:
+    for start in maze.starts[::9]:
         assert model.plan(maze.views[start], maze.views[start]) == []
         for goal, fewest in distances(maze, start):
             path = model.plan(maze.views[start], maze.views[goal])

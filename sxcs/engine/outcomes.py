@@ -39,7 +39,7 @@ class Outcomes:
         return not (visits and np.array_equal(before, self.predictable(action, slot), True))
 
     def tried(self, action: int) -> Array:
-        return self.memory.visits[action].nonzero()[0]
+        return np.flatnonzero(self.memory.visits[action])
 
     def shares(self, action: int, slots: Array | int) -> Array:
         """How often each position took its usual value."""
@@ -61,7 +61,7 @@ class Outcomes:
     def expecton(self, action: int, slots: Array) -> tuple[Array, Array]:
         """For each position a term that is right after all these trials, and the constants."""
         constants = self.predictable(action, int(slots[0]))
-        right = self.agreement(action, slots, constants).all(axis=0)
+        right = np.logical_and.reduce(self.agreement(action, slots, constants))
         terms = np.where(right.any(axis=1), right.argmax(axis=1), UNKNOWN)
         unchanged = right[:-2, 1:].diagonal()
         preferred = (unchanged & ((terms[:-2] != CONSTANT) | unchanged.all())).nonzero()[0]

@@ -14,7 +14,8 @@ from ..training.episodes import Outcome
 from ..training.world_model import WorldModel
 from .base import Experiment, Finding, Runs
 
-STEPS = {"maze4": 3_000, "woods2": 20_000}
+STEPS = {"maze4": 3_000, "woods2": 10_000}
+SHOWN_STEPS = {"maze4": 1_500, "woods2": 10_000}
 HELD_OUT = 0.2
 DYNA = 10
 Move = tuple[int, int]  # A state and an action.
@@ -122,7 +123,7 @@ def _held_out(name: str, seed: int) -> dict[str, float]:
     hidden = set(rng.sample(distinct, round(HELD_OUT * len(distinct))))
     shown = [move for move in pairs if pairs[move] not in hidden]
     model = WorldModel.for_problem(maze, random_state=seed)
-    for state, action in rng.choices(shown, k=STEPS[name] // 2):
+    for state, action in rng.choices(shown, k=SHOWN_STEPS[name]):
         after = _successor(maze, state, action)
         ended = after in maze.goals
         model.observe(maze.views[state], action, maze.views[after], maze.reward * ended, ended)

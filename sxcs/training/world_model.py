@@ -21,8 +21,13 @@ from .setup import generator, unpack
 
 MAX_SENSORS = 64
 MAX_SEARCH = 20_000  # Observations that a plan may consider.
-# A rule's experience is a count of inputs, often one, so deletion must not wait for it to grow.
-SETTINGS = {"memory_size": 4_096, "ga_threshold": 200, "deletion": "fitness", "review": False}
+SETTINGS: dict[str, Any] = {
+    "memory_size": 4_096,
+    "ga_threshold": 200,
+    "deletion": "fitness",  # Experience counts inputs, often one, so deletion cannot wait for it.
+    "proofs": False,  # A subset of clauses still proves subsumption.
+    "review": False,
+}
 HEADING = """\
 # condition : action => expecton
 # Each part comes from the first matching rule that gives it. The rest is "don't know"."""
@@ -97,7 +102,7 @@ class WorldModel:
         for _ in range(steps):
             action = rng.randrange(len(self.actions))
             after, reward, terminated, truncated, _ = problem.step(action)
-            self.observe(before, action, after, reward, terminated)
+            self.observe(before, action, after, float(reward), terminated)
             before = problem.reset()[0] if terminated or truncated else after
         return self
 
