@@ -108,8 +108,9 @@ def test_partial_fit_remembers_earlier_batches_and_meets_new_categories():
 
 def test_a_warm_start_keeps_what_was_learned():
     table, fresh = numbers(500, digits=3), numbers(500, seed=1, digits=3)
-    labels, truth = (t.a * t.b > t.c * t.d for t in (table, fresh))
-    model = quick(trials=1, initial_rules="a * b > c * d -> true").fit(table, labels)
+    labels, truth = (abs(t.a - t.b) * t.c > abs(t.c - t.d) * t.a for t in (table, fresh))
+    known = "abs(a - b) * c > abs(c - d) * a -> true"
+    model = quick(trials=1, initial_rules=known).fit(table, labels)
     model.set_params(initial_rules=None, warm_start=True)
     assert model.fit(fresh, truth).score(table, labels) > 0.99
     assert clone(model).fit(fresh, truth).score(table, labels) < 0.99
