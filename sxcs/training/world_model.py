@@ -118,7 +118,9 @@ class WorldModel:
         self._compacted = None
 
     def predict(self, observation: Any, action: int) -> Expecton:
-        outcome = self._foresee(self._row(observation)[None])[0, self._action(action)]
+        row, action = self._row(observation), self._action(action)
+        rules = [forecast for forecast in self._forecasts() if forecast.action == action]
+        outcome = foresee(rules, self._coding, len(self.actions), row[None])[0, action]
         reward, ended = (None if math.isnan(value) else value for value in outcome[-2:].tolist())
         return Expecton(outcome[:-2], reward, None if ended is None else bool(ended))
 
