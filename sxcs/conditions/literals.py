@@ -39,6 +39,10 @@ def as_cut(clause: Tree) -> Cut | None:
 
 def cut(language: Language, expression: Tree, above: bool, low: float, high: float) -> Tree | None:
     """A test that separates `low` from `high` with the shortest constant; true above or below."""
+    # A difference that is cut just below zero reads best as `a < b`.
+    at_zero = high == 0 and expression.root is basic.subtract
+    if at_zero and language.has(basic.at_least if above else basic.less):
+        return Tree(basic.at_least if above else basic.less, expression, 0)
     if language.has(basic.greater if above else basic.at_most):
         return Tree(basic.greater if above else basic.at_most, expression, shortest(low, high))
     value = -shortest(-high, -low)
