@@ -11,7 +11,7 @@ from ..training.scoring import Score
 from .base import Experiment, Finding, Runs
 
 PROBLEMS = ("gift-packing", "woods101", "maze7", "woods101-half", "woods102", "maze10")
-EPISODES, BASELINE_EPISODES, CLASSIC_EPISODES = 500, 150, 2_000
+EPISODES, BASELINE_EPISODES, CLASSIC_EPISODES = 500, 150, 1_000
 
 
 class Run(NamedTuple):
