@@ -10,6 +10,7 @@ from .jit import kernel, popcount
 
 ONE = np.uint64(1)
 ROUNDS = 4
+SCAN_WORDS = 100_000  # Of compound clauses, in one search for the best addition.
 BELOW, ABOVE, EQUAL, UNEQUAL = range(4)
 
 
@@ -99,14 +100,7 @@ def climb(
 
     Added clauses are true on the input in `slot`, unless that is negative.
     """
-    candidates = np.empty(count, np.int64)
-    size = 0
-    for number in range(2, count):
-        candidates[size] = number
-        if slot < 0:
-            size += facts[number].size > 0
-        else:
-            size += (truth[number, slot >> 6] >> np.uint64(slot & 63) & ONE) == ONE
+    candidates = _candidates(truth, facts, count, slot)
     length = len(start)
     current = np.empty(length + ROUNDS, np.int64)
     for at in range(length):
@@ -118,7 +112,7 @@ def climb(
             room -= facts[number].size + 1
         if length < max_clauses:
             current[length] = _best_addition(
-                truth, facts, candidates[:size], current[:length], sides, objective, room
+                truth, facts, candidates, current[:length], sides, objective, room
             )
             length += current[length] >= 0
         length, current_loss = _drop_useless(truth, facts, current[:length], sides, objective)
@@ -126,6 +120,43 @@ def climb(
             break
         best, best_loss = current[:length].copy(), current_loss
     return best
+
+
+@kernel
+def _candidates(truth: Array, facts: Array, count: int, slot: int) -> Array:
+    """The clauses that are true in a slot. With a large memory, only some of the compound ones."""
+    found = np.empty(count, np.int64)
+    size = compound = 0
+    for number in range(2, count):
+        holds = slot < 0 or truth[number, slot >> 6] >> np.uint64(slot & 63) & ONE == ONE
+        if holds and facts[number].size:
+            found[size] = number
+            size += 1
+            compound += _is_compound(facts, number)
+    stride, kept = 1 + compound * truth.shape[1] // SCAN_WORDS, 0
+    for at in range(size):
+        if slot < 0 or not _is_compound(facts, found[at]) or (at + slot) % stride == 0:
+            found[kept] = found[at]
+            kept += 1
+    return found[:kept]
+
+
+@kernel
+def _is_compound(facts: Array, number: int) -> bool:
+    return popcount(facts[number].variables) > 1
+
+
+@kernel
+def _overlap(row: Array, dense: Array, sparse: Array, places: Array, words: int) -> int:
+    """How many bits a row shares with a set, given whole and as its words that are not zero."""
+    shared = 0
+    if 4 * words > len(dense):  # The plain loop is vectorised, and so wins unless most are zero.
+        for word in range(len(dense)):
+            shared += popcount(row[word] & dense[word])
+    else:
+        for at in range(words):
+            shared += popcount(row[places[at]] & sparse[at])
+    return shared
 
 
 @kernel
@@ -142,13 +173,15 @@ def _best_addition(
     width = sides.shape[1]
     live = np.empty((2, width), np.uint64)
     places = np.empty((2, width), np.uint64)
+    dense = np.empty((2, width), np.uint64)
     hit_words = miss_words = all_misses = 0
     for word in range(width):
         matched = truth[0, word]
         for number in numbers:
             matched &= truth[number, word]
-        live[0, hit_words], places[0, hit_words] = matched & sides[0, word], word
-        live[1, miss_words], places[1, miss_words] = matched & sides[1, word], word
+        dense[0, word], dense[1, word] = matched & sides[0, word], matched & sides[1, word]
+        live[0, hit_words], places[0, hit_words] = dense[0, word], word
+        live[1, miss_words], places[1, miss_words] = dense[1, word], word
         all_misses += popcount(live[1, miss_words])
         hit_words += live[0, hit_words] != 0
         miss_words += live[1, miss_words] != 0
@@ -160,15 +193,10 @@ def _best_addition(
     for number in candidates:
         if facts[number].size > room:
             continue
-        row = truth[number]
-        hits = 0
-        for at in range(hit_words):
-            hits += popcount(row[places[0, at]] & live[0, at])
+        hits = _overlap(truth[number], dense[0], live[0], places[0], hit_words)
         if hits <= hopeless:
             continue
-        misses = 0
-        for at in range(miss_words):
-            misses += popcount(row[places[1, at]] & live[1, at])
+        misses = _overlap(truth[number], dense[1], live[1], places[1], miss_words)
         if misses < all_misses:
             candidate_loss = loss(objective, hits, misses, bits + facts[number].bits)
             if candidate_loss < best_loss:
