@@ -226,3 +226,10 @@ def test_settings_that_cannot_work_are_refused(settings, message):
 def test_a_sensor_may_not_share_a_name_with_a_bit():
     with pytest.raises(InputError, match="rename"):
         sxcs.XCS([Variable("m0")], 2, register_bits=1)
+
+
+def test_the_plot_shows_both_moves_where_the_register_decides():
+    agent = sxcs.XCS.for_problem("woods101", random_state=0)
+    maze = sxcs.problems.make("woods101")
+    rules = sxcs.RuleSet.parse('if m0 then action = "west"\nelse action = "east; m0 := 1"')
+    assert len(agent.plot(maze, rules).axes[0].patches) > len(maze.starts)

@@ -66,8 +66,6 @@ def landscape(problem: Problem, discount: float) -> tuple[Array, Array]:
 
 
 def analyse(controller: Controller, problem: Problem, actions: Any) -> Analysis:
-    if len(controller.memory.payoffs) != len(problem.actions):
-        raise InputError("analysis cannot judge internal actions: leave out the register")
     inputs, payoffs = landscape(problem, controller.parameters.discount)
     tolerance = controller.parameters.error_threshold or float(np.ptp(payoffs)) / 100
     population = controller.population

@@ -9,7 +9,8 @@ from ..primitives.errors import InputError
 from ..problems.mazes import DIRECTIONS, FOODS, OBSTACLES, Maze
 from ..rules.ruleset import RuleSet
 from .environments import as_problem
-from .policies import RulePolicy
+from .policies import Coding, Policy
+from .recall import Recalling, following, read
 from .scoring import MeanSteps
 
 WALL, FOOD, GOOD, BAD = (0.36, 0.38, 0.42), (0.55, 0.8, 0.55), "#2563a8", "#c2410c"
@@ -24,8 +25,8 @@ def plot_policy(rules: RuleSet, maze: Any) -> Any:
         raise InputError("a plot needs matplotlib: install sxcs with the report extra")
     from matplotlib.figure import Figure
 
-    policy = RulePolicy(rules, maze.variables, maze.actions)
-    deciders = rules.deciders(policy.coding.inputs(maze.views))
+    policy = following(rules, maze.variables, maze.actions)
+    deciders = _deciders(rules, policy, maze)
     height, width = len(maze.grid), len(maze.grid[0])
     inches = min(0.6, 16 / max(height, width))
     figure = Figure(figsize=(max(width * inches, 5), height * inches + 0.9), layout="constrained")
@@ -39,12 +40,13 @@ def plot_policy(rules: RuleSet, maze: Any) -> Any:
         if state in maze.goals:
             axes.text(column, row, "food", ha="center", va="center", size=15 * inches)
             continue
-        action = policy.actions[deciders[state]]
-        down, across = 0.5 * np.array(offsets[action]) / np.hypot(*offsets[action])
-        colour = GOOD if values[state, action] >= values[state].max() * (1 - 1e-9) else BAD
-        start = column - across / 2, row - down / 2
-        axes.arrow(*start, across, down, width=0.04, length_includes_head=True, color=colour, lw=0)
-        label = "else" if deciders[state] == len(rules) else str(deciders[state] + 1)
+        for decider in deciders[state]:
+            action, _ = read(rules.outcomes[decider], maze.actions)
+            down, across = 0.5 * np.array(offsets[action]) / np.hypot(*offsets[action])
+            colour = GOOD if values[state, action] >= values[state].max() * (1 - 1e-9) else BAD
+            arrow = column - across / 2, row - down / 2, across, down
+            axes.arrow(*arrow, width=0.04, length_includes_head=True, color=colour, lw=0)
+        label = ",".join("else" if d == len(rules) else str(d + 1) for d in deciders[state])
         corner = -1 if across * down > 0 else 1  # The one that the arrow leaves clear.
         axes.text(column - 0.44, row - 0.36 * corner, label, va="center", size=11 * inches)
     score = MeanSteps(maze)(policy)
@@ -55,3 +57,15 @@ def plot_policy(rules: RuleSet, maze: Any) -> Any:
     )
     axes.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5), xticks=[], yticks=[])
     return figure
+
+
+def _deciders(rules: RuleSet, policy: Policy, maze: Maze) -> list[list[int]]:
+    """The rules that decide in each cell. With internal state there may be several."""
+    states, inputs = list(range(len(maze.views))), Coding(maze.variables).inputs(maze.views)
+    if isinstance(policy, Recalling):
+        walk = policy.walk(maze)
+        states, inputs = walk.states, Coding(policy.state.variables).inputs(walk.inputs)
+    found: list[list[int]] = [[] for _ in maze.views]
+    for state, decider in sorted(set(zip(states, rules.deciders(inputs).tolist(), strict=True))):
+        found[state].append(decider)
+    return found

@@ -32,6 +32,7 @@ class Walk(NamedTuple):
     sources: Array
     successors: Array
     chances: Array
+    states: list[int]
 
 
 class Recalling:
@@ -84,7 +85,8 @@ class Recalling:
                 done += 1
         sources, successors, chances = np.reshape(moves, (-1, 3)).T
         inputs = np.array([row for _, row in found])
-        return Walk(inputs, sources.astype(int), successors.astype(int), chances)
+        states = [state for state, _ in found]
+        return Walk(inputs, sources.astype(int), successors.astype(int), chances, states)
 
 
 def greedy(controller: Controller) -> Policy:

@@ -68,7 +68,7 @@ class MeanSteps:
     def __call__(self, policy: Policy, rough: bool = False) -> Score:
         problem = self.problem
         if isinstance(policy, Recalling):
-            inputs, states, successors, chances = policy.walk(problem)
+            inputs, states, successors, chances, _ = policy.walk(problem)
             starts = np.bincount(range(len(problem.starts)), minlength=len(inputs))
         else:
             states, actions, successors = self.moves[:, :3].astype(int).T
