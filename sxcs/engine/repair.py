@@ -18,7 +18,7 @@ from . import bit_kernels
 from .counts import counted
 from .memory import Memory
 from .scene import Goal, Scene
-from .sums import fitted_product, fitted_sum
+from .sums import fitted_disc, fitted_product, fitted_sum
 
 __all__ = ["Fit", "Goal", "Repair"]
 
@@ -50,7 +50,9 @@ class Repair:
     def improve(self, numbers: list[int], goal: Goal, rng: Random) -> list[int]:
         if self.can_sum and rng.random() < SUM_SHARE:
             product = self.language.has(basic.multiply) and rng.random() < 0.4
-            numbers = self.fitted(fitted_product if product else fitted_sum, numbers, goal, rng)
+            disc = self.language.has(extra.distance) and rng.random() < 0.4
+            fit = fitted_disc if disc else fitted_product if product else fitted_sum
+            numbers = self.fitted(fit, numbers, goal, rng)
         elif self.sketcher and self.can_count and rng.random() < COUNT_SHARE:
             numbers = self._counted(self.sketcher.tests, numbers, goal, rng)
         elif self.sketcher and rng.random() < self.reshape_share:
@@ -96,7 +98,7 @@ class Repair:
         return numbers
 
     def fitted(self, fit: Fit, numbers: list[int], goal: Goal, rng: Random) -> list[int]:
-        """Put one fitted sum or product in the place of some of the clauses."""
+        """Put one fitted expression in the place of some of the clauses."""
         others = rng.sample(numbers, rng.randrange(len(numbers))) if numbers else []
         scene = Scene(self.memory, others, goal)
         total = fit(scene.sampled(3 * SAMPLE, rng), rng.choice(self.like_terms))

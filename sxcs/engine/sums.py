@@ -1,4 +1,4 @@
-"""Sums and products of several variables, found by sparse logistic regression.
+"""Sums, products and distances over several variables, found by sparse logistic regression.
 
 Growing a sum one term at a time stalls where there is noise, or where the terms need weights.
 """
@@ -9,8 +9,9 @@ from functools import partial, reduce
 import numpy as np
 
 from ..conditions.language import Language
+from ..conditions.literals import shortest
 from ..primitives import basic
-from ..primitives.extra import weigh
+from ..primitives.extra import distance, weigh
 from ..primitives.terminals import Constant
 from ..primitives.tree import Tree
 from ..primitives.types import Array, Weight
@@ -45,6 +46,29 @@ def fitted_product(scene: Scene, terms: Sequence[Tree]) -> Tree | None:
     ]
     product = reduce(partial(Tree, basic.divide), sides)
     return product if scene.language.speaks(product) and scene.language.type_of(product) else None
+
+
+def fitted_disc(scene: Scene, terms: Sequence[Tree]) -> Tree | None:
+    """The distance from a centre, which is where a sum with squares in it turns."""
+    values, hits = scene.evaluate(list(terms[: MAX_FITTED // 2]))[:, :-1], len(scene.hits)
+    if min(hits, len(scene.misses)) < 2 or not scene.language.has(basic.subtract):
+        return None
+    with np.errstate(all="ignore"):
+        present = np.ma.masked_invalid(values)
+        means, spreads = present.mean(axis=1).filled(0), present.std(axis=1).filled(0)
+        offsets = values - means[:, None]
+        slopes, bends = np.split(_fit_weights(np.vstack([offsets, offsets**2]), hits), 2)
+        rows = sorted(np.argsort(-np.abs(bends) * spreads**2, kind="stable")[:2].tolist())
+        centres = (means - slopes / (2 * bends))[rows]
+    if not np.isfinite(centres).all():
+        return None
+    sides = [
+        Tree(basic.subtract, terms[row], shortest(centre - play, centre + play))
+        for row, centre, play in zip(
+            rows, centres.tolist(), (spreads[rows] / 50).tolist(), strict=True
+        )
+    ]
+    return Tree(distance, *sides)
 
 
 def _best_weights(
