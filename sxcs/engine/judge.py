@@ -48,13 +48,11 @@ class Judge:
 
     def note(self, trial: Trial) -> bool:
         """Take a trial into account, and say whether its payoff was a surprise."""
-        error = abs(trial.payoff - trial.expected)
-        surprised = error > self.tolerance
+        surprised = abs(trial.payoff - trial.expected) > self.tolerance
         if trial.replayed:
             return surprised
-        self.trials += 1
+        self.note_error(trial)
         self.firsts += math.isnan(trial.remembered)
-        self.system_error += (error - self.system_error) / min(self.trials, 300)
         self.surprise += (surprised - self.surprise) / 300
         self.recent_surprise += (surprised - self.recent_surprise) / 30
         # A payoff seen many times is better evidence. And where surprises are rare there is
