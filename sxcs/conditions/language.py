@@ -62,6 +62,11 @@ class Language:
         if Boolean not in self.leaves and not any(s.ret is Boolean for s in self.signatures):
             raise InputError("no test can be built from these primitives: add COMPARISON")
 
+    @property
+    def beyond_logic(self) -> bool:
+        """Whether clauses can compute numbers, or call a user's primitive."""
+        return any(is_numeric(s.ret) or not s.primitive.shipped for s in self.signatures)
+
     def has(self, primitive: Primitive) -> bool:
         """Whether a shipped primitive is in the language."""
         return primitive.name in self._names

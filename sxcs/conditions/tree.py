@@ -34,8 +34,7 @@ class TreeConditions(Representation):
         self.sketcher = Sketcher(language)
         self.crossover, self.mutation = crossover, mutation
         self.joins = [p for p in (basic.or_, basic.xor) if language.has(p)]
-        rich = any(is_numeric(s.ret) or not s.primitive.shipped for s in language.signatures)
-        self.subtree_share = SUBTREE_SHARE if rich else LOGIC_SHARE
+        self.subtree_share = SUBTREE_SHARE if language.beyond_logic else LOGIC_SHARE
 
     def take_stock(self, stock: list[Tree]) -> None:
         self.sketcher.tests = [

@@ -40,8 +40,7 @@ class Repair:
         trees = isinstance(representation, TreeConditions)
         self.sketcher: Sketcher | None = getattr(representation, "sketcher", None)
         # Logic over bits and categories is mostly found by adding clauses, which is far cheaper.
-        rich = any(is_numeric(s.ret) or not s.primitive.shipped for s in language.signatures)
-        self.reshape_share = 0.7 if rich else 0.03
+        self.reshape_share = 0.7 if language.beyond_logic else 0.03
         self.like_terms = [v for kind, v in language.leaves.items() if is_numeric(kind) and v[1:]]
         self.can_sum = trees and language.has(basic.add) and bool(self.like_terms)
         self.can_count = trees and language.has(basic.add) and language.has(extra.count)
