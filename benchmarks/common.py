@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from sxcs.training.stopwatch import Stopwatch
+from sxcs.running.stopwatch import Stopwatch
 
 Row = dict[str, Any]
 T = TypeVar("T")

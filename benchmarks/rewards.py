@@ -4,8 +4,8 @@ from common import Report, Row, combined, options, some_of
 from solving import solve, with_sxcs, with_xcsf
 
 import sxcs
+from sxcs.agents.policies import RulePolicy
 from sxcs.problems import make
-from sxcs.training.policies import RulePolicy
 
 # The most trials that meet the bar, by preset. None is measured without a bar.
 BARS: dict[str, dict[str, int | None]] = {

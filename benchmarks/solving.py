@@ -9,13 +9,13 @@ from common import Row, combined, progress
 
 import sxcs
 import sxcs.symbolic.implication
+from sxcs.agents import episodes
+from sxcs.agents.episodes import Outcome
+from sxcs.agents.scoring import Score, scorer
+from sxcs.agents.xcs import suggestions
 from sxcs.problems import Problem, SingleStepProblem, make
 from sxcs.problems.problem import REWARD
-from sxcs.training import episodes
-from sxcs.training.agent import suggestions
-from sxcs.training.episodes import Outcome
-from sxcs.training.progress import Watch
-from sxcs.training.scoring import Score, scorer
+from sxcs.running.progress import Watch
 
 FIRST_INPUTS = 200
 

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .agents.world_model import WorldModel
+    from .agents.xcs import XCS
+    from .arguments import to_deap
     from .estimators.classifier import SXCSClassifier
     from .estimators.regressor import SXCSRegressor
     from .loading import load
     from .primitives.errors import InputError
     from .rules.ruleset import RuleSet
-    from .training.agent import XCS
-    from .training.setup import to_deap
-    from .training.world_model import WorldModel
 
 __all__ = [
     "XCS",
@@ -30,10 +30,10 @@ _HOMES = {
     "RuleSet": ".rules.ruleset",
     "SXCSClassifier": ".estimators.classifier",
     "SXCSRegressor": ".estimators.regressor",
-    "WorldModel": ".training.world_model",
-    "XCS": ".training.agent",
+    "WorldModel": ".agents.world_model",
+    "XCS": ".agents.xcs",
     "load": ".loading",
-    "to_deap": ".training.setup",
+    "to_deap": ".arguments",
 }
 
 

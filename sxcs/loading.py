@@ -4,9 +4,9 @@ from typing import Any
 
 import sxcs
 
+from .arguments import flattened
 from .primitives.errors import InputError
 from .rules import model_file
-from .training.setup import flattened
 
 KINDS = ("SXCSClassifier", "SXCSRegressor", "XCS")
 

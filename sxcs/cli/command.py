@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import typer
 
 from ..primitives.errors import InputError
-from .layout import Layout
+from .reading.layout import Layout
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:

@@ -9,8 +9,8 @@ import typer
 from ..primitives.errors import InputError
 from .arguments import PrimitivesFile, TableFile
 from .command import note
-from .layout import Layout
 from .output import check_writable
+from .reading.layout import Layout
 
 _COLUMNS, _RULES, _LEARNING, _CHECKS = "Columns", "Rules", "Learning", "Held-out rows"
 
@@ -80,7 +80,7 @@ def fit(
     from . import learning
     from .domain import read_primitives
     from .models import describe_score, scoring_rows
-    from .tables import Table
+    from .reading.tables import Table
 
     rows = Table(table, layout)
     target = rows.find(target)

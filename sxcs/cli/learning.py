@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..data.cells import listed, spell
+from ..data.columns import infer_variables
 from ..primitives.errors import InputError
 from ..primitives.terminals import Variable
 from ..primitives.types import Array
 from ..rules import model_file
-from ..rules.cells import listed, spell
-from ..rules.columns import infer_variables
 from ..rules.ruleset import RuleSet
 from .models import measure_of, rule_text, score_text
 from .progress import progress_bar
-from .tables import Table
+from .reading.tables import Table
 
 Fold = tuple[Array, Array]
 
@@ -74,7 +74,7 @@ def estimator(regress: bool, **options: Any) -> Any:
 def workers(scheduler: str | None) -> AbstractContextManager[Any]:
     if scheduler is None:
         return nullcontext()
-    from ..training.parallel import cluster
+    from ..running.cluster import cluster
 
     return cluster(scheduler)
 

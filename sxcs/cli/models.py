@@ -7,17 +7,17 @@ from typing import Any
 
 import pandas as pd
 
+from ..data.columns import encode, infer_variables
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
 from ..primitives.types import Category
 from ..rules import model_file
-from ..rules.columns import encode, infer_variables
-from ..rules.parser import parse
+from ..rules.parsing.parser import parse
+from ..rules.parsing.tokens import MAX_CHARACTERS
 from ..rules.ruleset import RuleSet
-from ..rules.tokens import MAX_CHARACTERS
 from .domain import read_primitives
-from .tables import Table
+from .reading.tables import Table
 
 
 def rule_text(path: Path) -> str | None:

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from .numerals import is_number, matches
-from .sheets import TEXT
+from .reading.numerals import is_number, matches
+from .reading.sheets import TEXT
 
 
 def as_csv(columns: Sequence[tuple[str, Any]]) -> str:

@@ -8,8 +8,8 @@ import typer
 
 from ..primitives.errors import InputError
 from .arguments import ModelFile, PrimitivesFile, TableFile, Target
-from .layout import Layout
 from .output import check_writable, write
+from .reading.layout import Layout
 
 PLOTTED = ("trials", "score", "macroclassifiers")
 
@@ -30,9 +30,9 @@ def report(
     import numpy as np
 
     from ..rules.model_file import decoding
+    from .html.page import render
     from .models import read_model, scoring_rows
-    from .page import render
-    from .tables import Table
+    from .reading.tables import Table
 
     rows = Table(table, layout)
     rules, learner = read_model(model, primitives, rows)

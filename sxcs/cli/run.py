@@ -90,10 +90,10 @@ def run(
         raise InputError(f"{', '.join(files)} must name different files")
     _check_jobs(jobs)
 
+    from ..agents.plots import plot_policy
     from ..experiments import curves as plotting
     from ..experiments.seeds import Plan, summary
     from ..problems.mazes import Maze
-    from ..training.maze_plot import plot_policy
     from .domain import read_primitives
     from .run_report import describe, learn_all
 

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from joblib import Parallel, delayed
 
 from ..experiments.seeds import Plan, Result, summary
-from ..training.parallel import cluster
+from ..running.cluster import cluster
 from .progress import progress_bar
 
 

@@ -7,8 +7,8 @@ import typer
 
 from .arguments import ModelFile, Out, PrimitivesFile, TableFile, Target
 from .command import note
-from .layout import Layout
 from .output import check_writable, write
+from .reading.layout import Layout
 
 
 def predict(
@@ -29,7 +29,7 @@ def predict(
     from ..rules.ruleset import encode_for
     from .models import read_model
     from .predictions import as_csv
-    from .tables import Table
+    from .reading.tables import Table
 
     rows = Table(table, layout)
     rules, _ = read_model(model, primitives, rows)
@@ -52,7 +52,7 @@ def score(
 ) -> None:
     """Print the rules with their figures on a table."""
     from .models import describe_score, read_model, scoring_rows
-    from .tables import Table
+    from .reading.tables import Table
 
     rows = Table(table, layout)
     rules, _ = read_model(model, primitives, rows)

@@ -10,9 +10,9 @@ from ..primitives.errors import InputError
 from ..primitives.tree import Tree, clauses_of, conjoin
 from ..primitives.types import Boolean
 from .base import Condition, Representation, Situation
+from .growth import Template, TreeGrower
 from .language import Language, is_numeric
 from .literals import as_levels, opposite
-from .sketches import Sketch, Sketcher
 
 SUBTREE_SHARE = 0.1  # The share of variations that go inside a clause,
 LOGIC_SHARE = 0.02  # and with only logic to vary, most of which whole clauses can say.
@@ -31,13 +31,13 @@ class TreeConditions(Representation):
         mutation: DeapOperator | None = None,
     ) -> None:
         super().__init__(language, generality, mutation_rate)
-        self.sketcher = Sketcher(language)
+        self.grower = TreeGrower(language)
         self.crossover, self.mutation = crossover, mutation
         self.joins = [p for p in (basic.or_, basic.xor) if language.has(p)]
         self.subtree_share = SUBTREE_SHARE if language.beyond_logic else LOGIC_SHARE
 
     def take_stock(self, stock: list[Tree]) -> None:
-        self.sketcher.tests = [
+        self.grower.tests = [
             test
             for test in stock
             if len(test.variables) == 1 and test.root not in (basic.is_in, basic.not_in)
@@ -88,14 +88,14 @@ class TreeConditions(Representation):
 
     def _vary(self, clauses: list[Tree], situation: Situation, rng: Random) -> list[Tree | None]:
         rng.shuffle(clauses)
-        sketch: Sketch | None
+        template: Template | None
         if len(clauses) > 1 and self.joins and rng.random() < 0.4:
-            sketch, rest = Sketch(Tree(rng.choice(self.joins), *clauses[:2])), clauses[2:]
+            template, rest = Template(Tree(rng.choice(self.joins), *clauses[:2])), clauses[2:]
         elif clauses and rng.random() < 0.7:
-            sketch, rest = self.sketcher.vary(clauses[0], rng), clauses[1:]
+            template, rest = self.grower.vary(clauses[0], rng), clauses[1:]
         else:
-            sketch, rest = self.sketcher.fresh(rng), clauses
-        tree = sketch.tree if sketch else None
+            template, rest = self.grower.fresh(rng), clauses
+        tree = template.tree if template else None
         if tree and tree.variables and is_numeric(self.language.type_of(tree)):
             tree = self.threshold(tree, situation, rng)
         if tree is None or not self.language.admits(tree):

@@ -10,25 +10,26 @@ import numpy as np
 from ..conditions import make_representation
 from ..conditions.language import Limits
 from ..conditions.tree import DeapOperator
+from ..memory.bitsets import pack, words
+from ..memory.memory import Memory
+from ..memory.stock import Stock
 from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
 from ..primitives.types import Array
-from . import kernels, recheck
-from .clauses import pack, words
+from ..search.repair import Repair
+from . import kernels
+from .assembly import evaluators, internal_state
 from .credit import Rehearsal
-from .housekeeping import Housekeeping
-from .judge import Judge
-from .linear import LinearCredit
-from .memory import Memory
 from .parameters import Parameters
-from .parts import evaluators, internal_state
 from .population import Population
-from .repair import Repair
-from .review import Review
+from .replay import mistakes as recheck
+from .replay.values import ValueReplay
+from .statistics import PayoffStatistics
 from .subsumption import Subsumption
 from .trial import Trial
+from .xcsf.credit import LinearCredit
 
 
 class Controller:
@@ -67,10 +68,10 @@ class Controller:
         language = representation.language
         self.memory = memory = Memory(language, actions, parameters.memory_size)
         self.population = population = Population(parameters, language.limits.clauses)
-        self.judge = judge = Judge(parameters, memory)
-        self.credit, self.fitness = evaluators(parameters, population, memory, judge)
+        self.statistics = statistics = PayoffStatistics(parameters, memory)
+        self.credit, self.fitness = evaluators(parameters, population, memory, statistics)
         self.subsumption = Subsumption(parameters, population, memory.clauses, self.fitness)
-        self.housekeeping = Housekeeping(memory, population, representation)
+        self.stock = Stock(memory, population, representation)
         state.attach(population, memory, rng)
         self.discovery = state.discovery(
             parameters,
@@ -85,7 +86,7 @@ class Controller:
         )
         reviews = parameters.review and parameters.fitness == "confidence"
         reviews = reviews and type(self.credit) is Rehearsal
-        self.review = Review(self.discovery, state.transitions()) if reviews else None
+        self.review = ValueReplay(self.discovery, state.transitions()) if reviews else None
         self.time = 0  # Explore steps so far: the GA's clock.
         self.previous: Trial | None = None  # The step that waits for a reward or a next input.
         self._array = np.zeros((2, actions))  # Each action's prediction, and its total fitness.
@@ -103,7 +104,7 @@ class Controller:
         self.previous = self._commit(slot, match_set, advocated, predictions[action], explore)
         self.previous.action = action
         if previous:
-            self.judge.sequential = True
+            self.statistics.sequential = True
             followed = action if self.parameters.target == "sarsa" else self._best(predictions)
             if self.review:
                 self._note(self.review, previous, slot, predictions[followed])
@@ -120,14 +121,14 @@ class Controller:
             raise InputError(f"a reward must be a finite number; got {reward}")
         trial.reward = float(reward)
         if terminated:
-            if self.review and self.judge.sequential:
+            if self.review and self.statistics.sequential:
                 self._note(self.review, trial, None, 0.0)
             else:
                 self._reinforce(trial, None)
                 if (
                     self.review
                     and trial.explore
-                    and recheck.is_due(self.fitness, self.judge.trials)
+                    and recheck.is_due(self.fitness, self.statistics.trials)
                 ):
                     for slot, action in recheck.mistakes(self.fitness, self.rng):
                         self.replay(slot, action)
@@ -172,7 +173,7 @@ class Controller:
         """The match set and the prediction array, after any covering."""
         population, clauses = self.population, self.memory.clauses
         complete = self.fitness.complete_map
-        self.housekeeping.run()
+        self.stock.run()
         for attempt in range(100):
             match_set = kernels.match(
                 population.clauses, population.top, clauses.truth, len(clauses.trees), slot
@@ -196,7 +197,7 @@ class Controller:
     def _choose(self, slot: int, predictions: list[float], explore: bool) -> int:
         if explore and self.rng.random() < self.parameters.exploration:
             options = [action for action, value in enumerate(predictions) if value == value]
-            if self.parameters.rehearsal and not self.judge.sequential:
+            if self.parameters.rehearsal and not self.statistics.sequential:
                 # The memory gains most from an action not yet tried on this input.
                 options = [a for a in options if not self.memory.visits.item(a, slot)] or options
             return self.rng.choice(options)
@@ -215,7 +216,7 @@ class Controller:
         action_set = kernels.advocates(self.population.rules, match_set, action)
         return Trial(slot, action, match_set, action_set, self.population.births, explore, expected)
 
-    def _note(self, review: Review, trial: Trial, successor: int | None, value: float) -> None:
+    def _note(self, review: ValueReplay, trial: Trial, successor: int | None, value: float) -> None:
         """Leave a step to the next review, in place of reinforcing it now."""
         trial.payoff = trial.reward + self.parameters.discount * value
         if review.note(trial, successor):
@@ -231,7 +232,7 @@ class Controller:
             trial.remembered = self.memory.record(
                 trial.slot, trial.action, trial.payoff, least_rate
             )
-        surprised = self.judge.note(trial)
+        surprised = self.statistics.note(trial)
         trial.action_set = population.survivors(trial.action_set, trial.births)
         if not len(trial.action_set):
             return

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ..memory.memory import Memory
 from ..primitives.types import Array
-from . import bit_kernels, kernels
-from .judge import Judge
-from .memory import Memory
+from ..search.kernels import split
+from . import kernels
 from .parameters import Parameters
 from .population import Population
+from .statistics import PayoffStatistics
 from .trial import Trial
 
 
@@ -18,12 +19,16 @@ class Credit:
     """The Widrow-Hoff update. An offspring keeps what it inherits."""
 
     def __init__(
-        self, parameters: Parameters, population: Population, memory: Memory, judge: Judge
+        self,
+        parameters: Parameters,
+        population: Population,
+        memory: Memory,
+        statistics: PayoffStatistics,
     ) -> None:
         self.parameters = parameters
         self.population = population
         self.memory = memory
-        self.judge = judge
+        self.statistics = statistics
 
     def prepare(self, match_set: Array, slot: int) -> None:
         """Bring the predictions of a match set up to date for its input."""
@@ -31,14 +36,14 @@ class Credit:
     def introduce(self, rule: int, parent: int | None, payoff: float) -> None:
         """Give a new rule its first parameters. The payoff is NaN when the rule covers."""
 
-    def goal(self, trial: Trial, parent: int) -> Array:
+    def target(self, trial: Trial, parent: int) -> Array:
         """The remembered trials that an offspring should match, and those it should not."""
         memory = self.memory
-        return bit_kernels.split(
+        return split(
             memory.payoffs[trial.action],
             memory.size,
             memory.payoffs.item(trial.action, trial.slot),
-            self.judge.tolerance,
+            self.statistics.tolerance,
             memory.clauses.truth.shape[1],
         )
 
@@ -70,25 +75,25 @@ class Rehearsal(Credit):
         self.rehearse(np.array([rule]), payoff)
 
     def update(self, trial: Trial) -> None:
-        rules, judge = self.population.rules, self.judge
+        rules, statistics = self.population.rules, self.statistics
         if trial.replayed:
             return
-        if judge.world_changed:
+        if statistics.world_changed:
             self.memory.forget_payoffs()
             self.memory.record(trial.slot, trial.action, trial.payoff)
             rules["experience"] = 0
-            judge.surprise = judge.recent_surprise
+            statistics.surprise = statistics.recent_surprise
             trial.remembered = math.nan
         if math.isnan(trial.remembered):
-            bit_kernels.count_trial(
-                rules, trial.action_set, trial.payoff, judge.tolerance, self.memory.limit
+            kernels.count_trial(
+                rules, trial.action_set, trial.payoff, statistics.tolerance, self.memory.limit
             )
         elif trial.payoff != trial.remembered or trial.payoff != trial.expected:
             self.rehearse(trial.action_set)
 
     def rehearse(self, members: Array, centre: float = math.nan) -> None:
         population, clauses = self.population, self.memory.clauses
-        bit_kernels.rehearse(
+        kernels.rehearse(
             population.rules,
             members,
             population.clauses,
@@ -96,5 +101,5 @@ class Rehearsal(Credit):
             clauses.facts,
             self.memory.payoffs,
             centre,
-            self.judge.tolerance,
+            self.statistics.tolerance,
         )

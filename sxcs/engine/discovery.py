@@ -8,14 +8,15 @@ from random import Random
 import numpy as np
 
 from ..conditions.base import Condition, Representation
+from ..memory.memory import Memory, RememberedInput
 from ..primitives.types import Array
+from ..search.objective import Target
+from ..search.repair import Repair
 from . import kernels
 from .credit import Credit
 from .fitness import Accuracy
-from .memory import Memory, Recollection
 from .parameters import Parameters
 from .population import Population
-from .repair import Goal, Repair
 from .subsumption import Subsumption
 from .trial import Trial
 
@@ -44,7 +45,9 @@ class Discovery:
         self.population.make_room(self.rng, len(actions))
         for action in actions:
             self.adopt(
-                self.representation.cover(Recollection(self.memory, slot), self.rng), action, time
+                self.representation.cover(RememberedInput(self.memory, slot), self.rng),
+                action,
+                time,
             )
 
     def adopt(self, condition: Condition, action: int, time: int) -> None:
@@ -59,7 +62,7 @@ class Discovery:
     def breed(self, trial: Trial, niche: Array, time: int) -> None:
         """Run the GA once in a niche."""
         settings, population, rng = self.parameters, self.population, self.rng
-        situation = Recollection(self.memory, trial.slot)
+        situation = RememberedInput(self.memory, trial.slot)
         parents = self._select(niche), self._select(niche)
         if self.condensing:
             self._copy(parents, niche, time)
@@ -93,7 +96,7 @@ class Discovery:
             > 2 * (everyone["error"] @ everyone["numerosity"]) / population.size
         ):
             (parent,) = rng.choices(trial.action_set.tolist(), blame.tolist())
-            situation = Recollection(self.memory, trial.slot)
+            situation = RememberedInput(self.memory, trial.slot)
             condition = self.representation.specify(
                 population.conditions[parent], situation, SPECIFY_CHANCE, rng
             )
@@ -116,15 +119,17 @@ class Discovery:
     ) -> None:
         """One offspring, made to get this trial's payoff. It is costly, so there is no second."""
         population, clauses, rng = self.population, self.memory.clauses, self.rng
-        situation = Recollection(self.memory, trial.slot)
+        situation = RememberedInput(self.memory, trial.slot)
         if rng.random() < BORROWING:
             donor = kernels.choose_fit(population.rules, population.top, rng.random())
             condition = self.representation.borrow(population.conditions[donor], situation, rng)
         else:
             condition = self.representation.mutate(condition, situation, rng)
         matching = [n for n in clauses.encode(condition) if clauses.holds(n, trial.slot)]
-        goal = Goal(self.credit.goal(trial, parent), self.fitness.judge.objective, trial.slot)
-        numbers = repair.improve(matching, goal, rng)
+        target = Target(
+            self.credit.target(trial, parent), self.fitness.statistics.objective, trial.slot
+        )
+        numbers = repair.improve(matching, target, rng)
         payoff = self.memory.payoffs.item(trial.action, trial.slot)
         lineage, niche = (parent, parent), trial.action_set
         child = self._insert(

@@ -3,10 +3,10 @@
 import math
 
 from ..primitives.types import Array
-from . import bit_kernels, kernels
-from .judge import Judge
+from . import kernels
 from .parameters import Parameters
 from .population import Population
+from .statistics import PayoffStatistics
 
 
 class Accuracy:
@@ -14,17 +14,19 @@ class Accuracy:
 
     complete_map = True  # Every action needs a rule, the wrong ones too.
 
-    def __init__(self, parameters: Parameters, population: Population, judge: Judge) -> None:
+    def __init__(
+        self, parameters: Parameters, population: Population, statistics: PayoffStatistics
+    ) -> None:
         self.parameters = parameters
         self.population = population
-        self.judge = judge
+        self.statistics = statistics
 
     def rate(self, members: Array) -> None:
         settings = self.parameters
         kernels.rate_accuracy(
             self.population.rules,
             members,
-            self.judge.error_threshold,
+            self.statistics.error_threshold,
             float(settings.accuracy_falloff),
             float(settings.accuracy_power),
             settings.fitness == "exponential",
@@ -47,7 +49,7 @@ class Accuracy:
 
     def standard(self, rule: int) -> tuple[int, float, float]:
         """The experience to pass, the error to stay under and the accuracy to reach to subsume."""
-        return self.parameters.subsumption_threshold, self.judge.error_threshold, 0.0
+        return self.parameters.subsumption_threshold, self.statistics.error_threshold, 0.0
 
 
 class Confidence(Accuracy):
@@ -56,18 +58,20 @@ class Confidence(Accuracy):
     @property
     def fading(self) -> float:
         """Late on, a rule may be best only in a rare niche, and must last between visits."""
-        return max(0.05, self.judge.objective.hit_weight / self.judge.objective.miss_weight)
+        return max(
+            0.05, self.statistics.objective.hit_weight / self.statistics.objective.miss_weight
+        )
 
     @property
     def weighting(self) -> int:
         """Fitness that fades slowly flatters a refuted rule; a review works it out afresh."""
-        return kernels.BY_FITNESS if self.judge.sequential else kernels.BY_CONFIDENCE
+        return kernels.BY_FITNESS if self.statistics.sequential else kernels.BY_CONFIDENCE
 
     def rate(self, members: Array) -> None:
-        bit_kernels.rate_confidence(
+        kernels.rate_confidence(
             self.population.rules,
             members,
-            self.judge.objective,
+            self.statistics.objective,
             float(self.parameters.accuracy_power),
         )
 
@@ -81,7 +85,9 @@ class Strength(Accuracy):
     complete_map = False
 
     def rate(self, members: Array) -> None:
-        kernels.rate_strength(self.population.rules, members, min(self.judge.memory.lowest, 0.0))
+        kernels.rate_strength(
+            self.population.rules, members, min(self.statistics.memory.lowest, 0.0)
+        )
 
     def update(self, action_set: Array) -> None:
         self.rate(action_set)

@@ -7,22 +7,14 @@ import math
 
 import numpy as np
 
+from ..memory.jit import ONE, kernel, popcount
 from ..primitives.types import Array
-from .jit import kernel, popcount
+from ..search.objective import Objective, loss
 
 INITIAL_FITNESS = 0.01  # F_I
 FITNESS_REDUCTION = 0.1  # An offspring's share of its parents' fitness.
 BY_NUMEROSITY, BY_FITNESS, BY_CONFIDENCE = range(3)  # How a prediction array weighs rules.
-ONE = np.uint64(1)
 TINY = 1e-100  # Keeps a sum of weights above zero.
-
-
-@kernel
-def note_truth(truth: Array, facts: Array, clauses: int, values: Array, slot: int) -> None:
-    word, shift = slot >> 6, np.uint64(slot & 63)
-    for clause in range(clauses):
-        holds = np.uint64(values[facts[clause].step] == 1)
-        truth[clause, word] = truth[clause, word] & ~(ONE << shift) | holds << shift
 
 
 @kernel
@@ -401,3 +393,77 @@ def subsumed_in_set(
             found[size, 0], found[size, 1], found[size, 2] = general, index, verdict
             size += verdict != REFUTED
     return found[:size]
+
+
+@kernel
+def rehearse(
+    rules: Array,
+    members: Array,
+    clauses: Array,
+    truth: Array,
+    facts: Array,
+    payoffs: Array,
+    centre: float,
+    tolerance: float,
+) -> None:
+    """Set rules' parameters from the remembered trials that they match.
+
+    Hits are the payoffs near `centre` or, if that is NaN, near the most typical payoff.
+    """
+    seen = np.empty(payoffs.shape[1])
+    for index in members:
+        rule, numbers = rules[index], clauses[index]
+        length = trials = 0
+        rule.bits = total = 0.0
+        while numbers[length]:
+            rule.bits += facts[numbers[length]].bits
+            length += 1
+        for word in range(truth.shape[1]):
+            matched = truth[0, word]
+            for at in range(length):
+                matched &= truth[numbers[at], word]
+            while matched:
+                seen[trials] = payoffs[rule.action, 64 * word + popcount(~matched & matched - ONE)]
+                trials += not math.isnan(seen[trials])
+                matched &= matched - ONE
+        rule.experience = trials
+        if trials == 0:
+            continue
+        for payoff in seen[:trials]:
+            total += payoff
+        mean = total / trials
+        error, typical = 0.0, seen[0]
+        for payoff in seen[:trials]:
+            error += abs(payoff - mean)
+            typical = payoff if abs(payoff - mean) < abs(typical - mean) else typical
+        rule.prediction, rule.error = mean, error / trials
+        rule.centre = typical if math.isnan(centre) else centre
+        misses = 0
+        for payoff in seen[:trials]:
+            misses += abs(payoff - rule.centre) > tolerance
+        rule.miss_rate = misses / trials
+
+
+@kernel
+def count_trial(
+    rules: Array, action_set: Array, payoff: float, tolerance: float, memory_size: int
+) -> None:
+    """Add one new trial to rehearsed parameters, which are plain means."""
+    for index in action_set:
+        rule = rules[index]
+        if rule.experience == 0:
+            rule.prediction = rule.centre = payoff
+        rule.experience = min(rule.experience + 1, memory_size)
+        rule.error += (abs(payoff - rule.prediction) - rule.error) / rule.experience
+        rule.prediction += (payoff - rule.prediction) / rule.experience
+        missed = abs(payoff - rule.centre) > tolerance
+        rule.miss_rate += (missed - rule.miss_rate) / rule.experience
+
+
+@kernel
+def rate_confidence(rules: Array, members: Array, objective: Objective, nu: float) -> None:
+    """Accuracy as a power law of the pessimistic miss rate."""
+    for index in members:
+        rule = rules[index]
+        misses = rule.miss_rate * rule.experience
+        rule.accuracy = loss(objective, rule.experience - misses, misses, rule.bits) ** -nu

@@ -6,9 +6,9 @@ from random import Random
 import numpy as np
 
 from ..conditions.base import Condition
+from ..memory.clauses import ALWAYS, NEVER
 from ..primitives.types import Array
 from . import kernels
-from .clauses import ALWAYS, NEVER
 from .parameters import Parameters
 
 RULE = np.dtype(

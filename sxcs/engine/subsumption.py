@@ -1,10 +1,10 @@
 """Merging rules that say the same, and absorbing those that say less. Always on a proof."""
 
+from ..memory.clauses import ClauseTable
 from ..primitives.tree import conjoin
 from ..primitives.types import Array
 from ..symbolic import implies
 from . import kernels
-from .clauses import ClauseTable
 from .fitness import Accuracy
 from .parameters import Parameters
 from .population import Population
@@ -57,7 +57,7 @@ class Subsumption:
             clauses.truth,
             action_set,
             self.parameters.subsumption_threshold,
-            self.fitness.judge.error_threshold,
+            self.fitness.statistics.error_threshold,
         )
         for general, specific, verdict in pairs.tolist():
             if self._proved(verdict, general, specific):

@@ -16,9 +16,15 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from ..arguments import generator, unpack
+from ..checks import check
+from ..conditions.deap_operators import vetted
 from ..conditions.tree import DeapOperator
+from ..data.columns import encode, infer_variables
 from ..engine.controller import Controller
-from ..engine.parameters import Parameters, check
+from ..engine.parameters import Parameters
+from ..engine.snapshot import restore, snapshot
+from ..engine.transfer import transfer
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
@@ -26,16 +32,11 @@ from ..primitives.tree import Tree
 from ..primitives.types import Array
 from ..rules import model_file
 from ..rules.codec import expect
-from ..rules.columns import encode, infer_variables
-from ..rules.parser import parse_rules
+from ..rules.parsing.parser import parse_rules
 from ..rules.rule import Rule, plain
 from ..rules.ruleset import RuleSet
+from ..running.progress import Callback, Progress, Watch
 from ..symbolic.trees import reading_order
-from ..training.operators import vetted
-from ..training.populations import transfer
-from ..training.progress import Callback, Progress, Watch
-from ..training.setup import generator, unpack
-from ..training.snapshot import restore, snapshot
 from .frames import as_bit, as_frame, continued, refuse_new_columns, remembered
 from .islands import study_apart
 

@@ -10,20 +10,20 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from ..checks import check
+from ..compaction.tidy import turned
 from ..conditions.tree import DeapOperator
 from ..engine.controller import Controller
-from ..engine.parameters import check
+from ..engine.transfer import population_frame
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.types import Array
-from ..rules.compaction.tidy import turned
 from ..rules.rule import plain
 from ..rules.ruleset import RuleSet
-from ..training.populations import population_frame
-from ..training.progress import Callback
-from ..training.tables import memorise, study
+from ..running.progress import Callback
 from .base import RuleLearner
 from .frames import as_targets
+from .labels import memorise, study
 
 MAX_CLASSES = 200
 
@@ -144,7 +144,7 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
         )
         if {variable.name for variable in self.rules_.used_variables} <= set(inputs.columns):
             cells = self.rules_.deciders(inputs), self._remembered_targets(controller)
-            np.add.at(counts, cells, controller.judge.objective.hit_weight)
+            np.add.at(counts, cells, controller.statistics.objective.hit_weight)
         return counts
 
     def _weights(self, labels: Array) -> Array:

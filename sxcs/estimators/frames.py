@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
+from ..data.cells import listed
+from ..data.columns import encode
 from ..engine.controller import Controller
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
 from ..primitives.types import Array, Category, Number
-from ..rules.cells import listed
-from ..rules.columns import encode
 
 
 def as_frame(model: Any, X: Any, reset: bool) -> Any:

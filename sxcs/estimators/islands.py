@@ -8,11 +8,10 @@ from contextlib import closing, nullcontext
 from joblib import Parallel, delayed, effective_n_jobs
 
 from ..engine.controller import Controller
+from ..engine.transfer import transfer
 from ..rules.rule import Rule
 from ..rules.ruleset import RuleSet
-from ..training.interrupts import gentle_interrupt
-from ..training.populations import transfer
-from ..training.progress import Watch
+from ..running.progress import Watch, gentle_interrupt
 
 Study = Callable[[Controller, Sequence[Sequence[Rule]], Watch], RuleSet]
 Island = tuple[Controller, RuleSet, Watch]

@@ -8,14 +8,14 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..engine.controller import Controller
+from ..engine.transfer import population_frame
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.types import Array
 from ..rules.ruleset import RuleSet
-from ..training.populations import population_frame
-from ..training.regression import memorise, study
 from .base import RuleLearner
 from .frames import as_targets
+from .quantity import memorise, study
 
 LARGEST = 1e250
 

@@ -7,11 +7,11 @@ from statistics import median
 
 import numpy as np
 
+from ..agents.episodes import Outcome
+from ..agents.world_model import WorldModel
+from ..agents.xcs import XCS
 from ..primitives.types import Array
 from ..problems import MultiStepProblem, make
-from ..training.agent import XCS
-from ..training.episodes import Outcome
-from ..training.world_model import WorldModel
 from .base import Experiment, Finding, Runs
 
 STEPS = {"maze4": 3_000, "woods2": 10_000}

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from ..agents.episodes import Outcome
 from ..primitives.types import Array
 from ..problems import SingleStepProblem, make
 from ..problems.multiplexers import Multiplexer
-from ..training.episodes import Outcome
 from .base import Experiment, Finding, Runs
 from .solving import classic, median, percent, solve, trials_to_solve
 

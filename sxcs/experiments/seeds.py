@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..agents.analysis import Analysis, landscape
+from ..agents.episodes import Outcome
+from ..agents.scoring import evaluate
+from ..agents.xcs import XCS
 from ..problems import Problem
+from ..problems.gym import make_environment
 from ..rules.ruleset import RuleSet
-from ..training.agent import XCS
-from ..training.analysis import Analysis, landscape
-from ..training.environments import make_environment
-from ..training.episodes import Outcome
-from ..training.progress import Callback
-from ..training.scoring import evaluate
+from ..running.progress import Callback
 
 AVERAGED = ("trials", "score", "rules_score", "macroclassifiers", "rules", "cpu_seconds")
 

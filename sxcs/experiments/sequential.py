@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from ..agents import episodes
+from ..agents.analysis import landscape
+from ..agents.episodes import Outcome
+from ..agents.scoring import Score, evaluate, scorer
+from ..agents.xcs import XCS
+from ..data.coding import Coding
 from ..engine.parameters import Parameters
-from ..training import episodes
-from ..training.agent import XCS
-from ..training.analysis import landscape
-from ..training.environments import make_environment
-from ..training.episodes import Outcome
-from ..training.policies import Coding
-from ..training.progress import Watch
-from ..training.reference import QTable
-from ..training.scoring import Score, evaluate, scorer
+from ..problems.gym import make_environment
+from ..running.progress import Watch
 from .base import Experiment, Finding, Runs
+from .q_table import QTable
 
 LANZI = {"woods1": 200, "woods2": 200, "maze4": 200, "maze5": 600, "maze6": 900, "woods14": 4_000}
 CLASSIC: dict[str, Any] = {"preset": "classic"}

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from ..training.agent import XCS
-from ..training.episodes import Outcome
+from ..agents.episodes import Outcome
+from ..agents.xcs import XCS
 from .base import Runs
 
 

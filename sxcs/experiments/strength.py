@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..agents.xcs import XCS
 from ..conditions.literals import bit
 from ..problems import Problem, make
-from ..training.agent import XCS
 from .base import Experiment, Finding, Runs
 from .solving import classic, median, percent
 

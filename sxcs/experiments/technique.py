@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
+from ..agents.episodes import Outcome
 from ..problems import make
-from ..training.episodes import Outcome
 from .base import Experiment, Finding, Runs
 from .solving import classic, median, percent, trials_to_solve
 

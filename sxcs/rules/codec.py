@@ -7,6 +7,7 @@ from dataclasses import asdict
 from functools import lru_cache
 from typing import Any, cast
 
+from ..conditions.sorts import SHIPPED, checked_call, custom_primitives, require
 from ..primitives import types
 from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
@@ -16,7 +17,6 @@ from ..primitives.types import Boolean, Category, Number, Type
 from .figures import ABSOLUTE_ERROR, ACCURACY, Figures
 from .rule import Outcome, Rule
 from .ruleset import RuleSet
-from .sorts import SHIPPED, checked_call, custom_primitives, require
 
 Supplied = Iterable[Primitive | Type]
 

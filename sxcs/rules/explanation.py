@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..conditions.sorts import Sort, sort_of
 from ..primitives.errors import InputError
 from ..primitives.infix import infix, literal_text, name_text
 from ..primitives.inputs import Inputs
@@ -16,7 +17,6 @@ from ..primitives.types import Array, Boolean
 from .export.text import statements
 from .rule import Label, outcome_text
 from .ruleset import RuleSet, encode_for
-from .sorts import Sort, sort_of
 
 
 @dataclass(frozen=True, repr=False)

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ..conditions.sorts import custom_primitives
 from ..primitives.errors import InputError
 from .codec import MissingPrimitives, Supplied, expect, rules_from_json, rules_to_json
 from .ruleset import RuleSet
-from .sorts import custom_primitives
 
 FORMAT, VERSION = "sxcs", 1
 MAX_BYTES = 256 * 2**20

@@ -61,7 +61,7 @@ class RuleSet:
         Columns are checked against `variables` or a `table`; with neither, their types follow from
         their use. `primitives` supplies your own. Nothing in the text is run.
         """
-        from .parser import parse
+        from .parsing.parser import parse
 
         return parse(text, variables, table, primitives)
 
@@ -204,7 +204,7 @@ def encode_for(rules: RuleSet, X: Any, vocabulary: dict[str, int] | None = None)
     """Columns with names need only be those that the rules use; columns by position, all."""
     if isinstance(X, Inputs):
         return X
-    from .columns import encode
+    from ..data.columns import encode
 
     records = isinstance(X, list | tuple) and len(X) > 0 and isinstance(X[0], Mapping)
     labels = getattr(X, "columns", [0])

@@ -4,14 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from math import isfinite
 
-from ..primitives.basic import (
-    COMPLEMENT,
-    absolute,
-    add,
-    divide,
-    multiply,
-    subtract,
-)
+from ..primitives.basic import COMPLEMENT, absolute, add, divide, multiply, subtract
 from ..primitives.extra import weigh
 from ..primitives.infix import infix
 from ..primitives.terminals import Constant, Variable

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ...conditions.sorts import Sort, sort_of
 from ...primitives import basic
 from ...primitives.definition import Primitive
 from ...primitives.errors import InputError
@@ -11,7 +12,6 @@ from ...primitives.terminals import Literal, Variable
 from ...primitives.tree import Tree
 from ..rule import Outcome
 from ..ruleset import RuleSet
-from ..sorts import Sort, sort_of
 from .program import Program
 from .spelling import Code, Names, joined, number, remark, spell
 from .text import legend

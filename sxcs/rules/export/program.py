@@ -8,13 +8,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
 
+from ...conditions.sorts import Sort, sort_of
 from ...primitives import basic, extra
 from ...primitives.definition import Primitive
 from ...primitives.infix import COMPARES
 from ...primitives.terminals import Constant, Literal, Variable
 from ...primitives.tree import Tree
 from ...primitives.types import Boolean
-from ..sorts import Sort, sort_of
 from .spelling import Code, Names, bounded, joined, spell
 
 # An overflow inside a run of these shows in its result, so one check serves the whole run.

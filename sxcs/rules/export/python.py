@@ -6,13 +6,13 @@ import re
 import string
 from collections.abc import Sequence
 
+from ...conditions.sorts import Sort, sort_of
+from ...data.cells import NOT_A_NUMBER, TRUTH
 from ...primitives.definition import Primitive
 from ...primitives.terminals import Literal, Variable
 from ...primitives.tree import Tree
-from ..cells import NOT_A_NUMBER, TRUTH
 from ..rule import Outcome
 from ..ruleset import RuleSet
-from ..sorts import Sort, sort_of
 from .program import Program
 from .spelling import Code, Names, number, remark
 from .text import legend

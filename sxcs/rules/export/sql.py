@@ -10,6 +10,7 @@ from collections import Counter
 from fractions import Fraction
 from typing import NamedTuple
 
+from ...conditions.sorts import Sort, sort_of
 from ...primitives import basic, extra
 from ...primitives.definition import Primitive
 from ...primitives.errors import InputError
@@ -18,7 +19,6 @@ from ...primitives.terminals import Constant, Literal, Variable
 from ...primitives.tree import Tree
 from ..rule import Outcome
 from ..ruleset import RuleSet
-from ..sorts import Sort, sort_of
 from .program import CARRY_OVERFLOW
 from .spelling import AND, Code, bounded, joined, number, remark, spell
 from .text import legend

@@ -1,0 +1,1 @@
+"""Learning from rewards: the public agent, episodes, scoring, policies and world models."""

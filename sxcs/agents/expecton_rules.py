@@ -1,0 +1,103 @@
+"""A population of expectons as a short ordered list, which is what prints and what predicts."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..conditions.base import Condition
+from ..data.coding import Coding
+from ..engine.anticipation.credit import AnticipatoryController
+from ..engine.anticipation.outcomes import CONSTANT, UNKNOWN
+from ..primitives.infix import infix, literal_text, name_text
+from ..primitives.terminals import Variable
+from ..primitives.tree import Tree, conjoin
+from ..primitives.types import Array, Boolean
+from ..rules.rule import Label
+
+
+class ExpectonRule(NamedTuple):
+    condition: Condition
+    action: int
+    terms: Array  # For each position of an outcome; see engine/outcomes.py.
+    constants: Array  # As in an observation: a category is its position.
+    inputs: int  # The distinct remembered inputs that bear it out.
+
+
+def compact(modeller: AnticipatoryController) -> list[ExpectonRule]:
+    """For each action, take the rule that adds most until none adds anything."""
+    modeller.mend()
+    return [f for action in range(len(modeller.memory.visits)) for f in _cover(modeller, action)]
+
+
+def _cover(modeller: AnticipatoryController, action: int) -> Iterator[ExpectonRule]:
+    credit, population = modeller.credit, modeller.population
+    rules, tried = modeller.rules_for(action), credit.outcomes.tried(action)
+    bits = modeller.memory.clauses.facts["bits"][population.clauses[rules]].sum(axis=1)
+    rules = rules[bits.argsort(kind="stable")]  # Ties go to the shorter condition.
+    matched, specified = credit.matched(rules, tried), credit.right[rules] > 0
+    unsaid = np.ones((len(tried), credit.outcomes.width))
+    while (gains := (matched @ unsaid) * specified).any():
+        best = int(gains.sum(axis=1).argmax())
+        slots = tried[matched[best]]
+        terms, constants = credit.outcomes.expecton(action, slots)
+        terms[gains[best] == 0] = UNKNOWN  # Earlier rules say that.
+        constants[:-2] = observations(modeller, constants[:-2, None])[0]
+        unsaid[np.ix_(matched[best], specified[best])] = 0
+        yield ExpectonRule(population.conditions[rules[best]], action, terms, constants, len(slots))
+
+
+def observations(modeller: AnticipatoryController, values: Array) -> Array:
+    """Columns of values in the memory's coding, as rows of observations."""
+    rows, memory = values.T.copy(), modeller.memory
+    for at, variable in enumerate(memory.variables):
+        if variable in memory.levels:
+            same = rows[:, at, None] == list(memory.levels[variable])
+            rows[:, at] = np.where(same.any(axis=1), same.argmax(axis=1), np.nan)
+    return rows
+
+
+def foresee(expectons: Sequence[ExpectonRule], coding: Coding, actions: int, rows: Array) -> Array:
+    """The outcome by observation and action, with NaN for "don't know".
+
+    Each position comes from the first matching rule that specifies it.
+    """
+    inputs = coding.inputs(rows)
+    truth: dict[Tree, Array] = {}
+    outcomes = np.full((len(rows), actions, rows.shape[1] + 2), np.nan)
+    for condition, action, terms, constants, _ in reversed(expectons):
+        matched = np.ones(len(rows), bool)
+        for clause in condition:
+            if clause not in truth:
+                truth[clause] = inputs.holds(clause)
+            matched &= truth[clause]
+        said = np.where(terms == CONSTANT, constants, rows[matched][:, np.maximum(terms - 1, 0)])
+        outcomes[matched, action] = np.where(terms == UNKNOWN, outcomes[matched, action], said)
+    return outcomes
+
+
+def text(rule: ExpectonRule, variables: Sequence[Variable], actions: Sequence[Label]) -> str:
+    *terms, reward, ending = rule.terms.tolist()
+    *constants, amount, ended = rule.constants.tolist()
+    parts = [
+        f"{name_text(variable.name)} = {_term(term, constant, variable, variables)}"
+        for variable, term, constant in zip(variables, terms, constants, strict=True)
+        if term != UNKNOWN
+    ]
+    if terms == list(range(1, len(terms) + 1)):
+        parts = ["no change"]
+    if reward != UNKNOWN:
+        parts.append(f"reward {literal_text(amount)}")
+    if ending != UNKNOWN:
+        parts.append("ends" if ended else "goes on")
+    action = actions[rule.action]
+    label = name_text(action) if isinstance(action, str) else action
+    support = f"{rule.inputs} input{'s' * (rule.inputs != 1)}"
+    return f"{infix(conjoin(rule.condition))} : {label} => {', '.join(parts)}  # {support}"
+
+
+def _term(term: int, constant: float, variable: Variable, variables: Sequence[Variable]) -> str:
+    if term != CONSTANT:
+        return f"old {name_text(variables[term - 1].name)}"
+    boolean = variable.ret is Boolean
+    return literal_text(bool(constant) if boolean else variable.categories[int(constant)])

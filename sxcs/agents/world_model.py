@@ -1,0 +1,204 @@
+"""Rules that predict what an action leads to, and planning through them."""
+
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arguments import generator, unpack
+from ..checks import check
+from ..data.coding import Coding
+from ..engine.anticipation.credit import AnticipatoryController
+from ..engine.parameters import Parameters
+from ..primitives.errors import InputError
+from ..primitives.terminals import Variable
+from ..primitives.types import Array, Boolean, Category
+from ..problems import Problem, SingleStepProblem
+from ..problems.gym import as_problem
+from ..rules.rule import Label
+from .expecton_rules import ExpectonRule, compact, foresee, text
+
+MAX_SENSORS = 64
+MAX_SEARCH = 20_000  # Observations that a plan may consider.
+SETTINGS: dict[str, Any] = {
+    "memory_size": 4_096,
+    "ga_threshold": 200,
+    "deletion": "fitness",  # Experience counts inputs, often one, so deletion cannot wait for it.
+    "proofs": False,  # A subset of clauses still proves subsumption.
+    "review": False,
+}
+HEADING = """\
+# condition : action => expecton
+# Each part comes from the first matching rule that gives it. The rest is "don't know"."""
+
+
+class Expecton(NamedTuple):
+    """What is expected of a step. "Don't know" is NaN in the observation, and None elsewhere."""
+
+    observation: Array
+    reward: float | None
+    terminated: bool | None
+
+
+class WorldModel:
+    """Rules `condition : action => expecton`, evolved by XCS in a population of their own.
+
+    Observations and actions are as for `XCS`. Every sensor must be a Boolean or a category.
+    """
+
+    def __init__(
+        self,
+        variables: Sequence[Variable],
+        actions: int | Sequence[Label],
+        *,
+        primitives: Any = None,
+        population_size: int = 2_000,
+        random_state: Any = None,
+    ) -> None:
+        for variable in variables:
+            if variable.ret is not Boolean and not (
+                variable.ret is Category and variable.categories
+            ):
+                raise InputError(
+                    f"a world model predicts Booleans and listed categories, and {variable.name} "
+                    "is neither: wrap the environment so that it reports numbers in bands"
+                )
+        if len(variables) > MAX_SENSORS:
+            raise InputError(f"a world model takes at most {MAX_SENSORS} sensors")
+        self.variables = tuple(variables)
+        self.actions = tuple(actions if isinstance(actions, Sequence) else range(actions))
+        self._modeller = AnticipatoryController(
+            variables,
+            len(self.actions),
+            unpack(primitives)[0],
+            Parameters.from_preset("default", population_size=population_size, **SETTINGS),
+            generator(random_state),
+        )
+        self._coding = Coding(variables)
+        self._levels = np.array([len(variable.categories) or 2 for variable in variables])
+        self._compacted: list[ExpectonRule] | None = []
+
+    @classmethod
+    def for_problem(cls, env: Any, **options: Any) -> "WorldModel":
+        """An empty model of a problem, a Gymnasium environment, or a name such as "maze4"."""
+        problem = _sequential(env)
+        actions: Any = problem.actions
+        options.setdefault("primitives", problem.suggested.get("primitives"))
+        return cls(problem.variables, actions, **options)
+
+    def __len__(self) -> int:
+        return len(self._expectons())
+
+    def __str__(self) -> str:
+        lines = [text(rule, self.variables, self.actions) for rule in self._expectons()]
+        return "\n".join([HEADING, *lines])
+
+    def explore(self, env: Any, steps: int) -> "WorldModel":
+        """Learn from so many random steps."""
+        check("steps", steps, kind=Integral)
+        problem, rng = self._fitting(env), self._modeller.rng
+        before = problem.reset(seed=rng.getrandbits(32))[0]
+        for _ in range(steps):
+            action = rng.randrange(len(self.actions))
+            after, reward, terminated, truncated, _ = problem.step(action)
+            self.observe(before, action, after, float(reward), terminated)
+            before = problem.reset()[0] if terminated or truncated else after
+        return self
+
+    def observe(
+        self, before: Any, action: int, after: Any, reward: float = 0, terminated: bool = False
+    ) -> None:
+        """Learn from one step."""
+        if not (isinstance(reward, Real) and math.isfinite(reward)):
+            raise InputError(f"a reward must be a finite number; got {reward!r}")
+        encode = self._modeller.memory.encode
+        outcome = np.array([*encode(self._row(after)), reward, bool(terminated)], float)
+        self._modeller.observe(encode(self._row(before)), self._action(action), outcome)
+        self._compacted = None
+
+    def predict(self, observation: Any, action: int) -> Expecton:
+        row, action = self._row(observation), self._action(action)
+        rules = [rule for rule in self._expectons() if rule.action == action]
+        outcome = foresee(rules, self._coding, len(self.actions), row[None])[0, action]
+        reward, ended = (None if math.isnan(value) else value for value in outcome[-2:].tolist())
+        return Expecton(outcome[:-2], reward, None if ended is None else bool(ended))
+
+    def plan(self, start: Any, goal: Any) -> list[int] | None:
+        """The fewest actions that the rules expect to lead from one observation to another.
+
+        A NaN in `goal` accepts any value. Gives None if the rules know of no way.
+        """
+        start, goal = self._row(start), self._row(goal)
+        wanted = ~np.isnan(goal)
+        if (start == goal)[wanted].all():
+            return []
+        paths: list[list[int]] = [[]]
+        frontier, seen = [start], {start.tobytes()}
+        while frontier:
+            outcomes, earlier = self._foresee(np.array(frontier)), paths
+            frontier, paths = [], []
+            for row, action in np.ndindex(outcomes.shape[:2]):
+                after, ended = outcomes[row, action, :-2], outcomes[row, action, -1]
+                if (after == goal)[wanted].all():
+                    return [*earlier[row], action]
+                if ended == 0 and after.tobytes() not in seen:
+                    seen.add(after.tobytes())
+                    frontier.append(after)
+                    paths.append([*earlier[row], action])
+                if len(seen) > MAX_SEARCH:
+                    raise InputError(
+                        f"no path within the limit of {MAX_SEARCH:,} observations: "
+                        "plan to a nearer goal first"
+                    )
+        return None
+
+    def _expectons(self) -> list[ExpectonRule]:
+        if self._compacted is None:
+            self._compacted = compact(self._modeller)
+        return self._compacted
+
+    def _foresee(self, rows: Array) -> Array:
+        return foresee(self._expectons(), self._coding, len(self.actions), rows)
+
+    def _fitting(self, env: Any) -> Problem:
+        problem = _sequential(env)
+        mine, theirs = (
+            [(variable.name, variable.categories) for variable in variables]
+            for variables in (self.variables, problem.variables)
+        )
+        if mine != theirs or len(self.actions) != len(problem.actions):
+            raise InputError(
+                "this model was made for other sensors or actions: "
+                "make one with WorldModel.for_problem"
+            )
+        return problem
+
+    def _action(self, action: int) -> int:
+        check("action", action, kind=Integral, span=(0, len(self.actions) - 1))
+        return int(action)
+
+    def _row(self, observation: Any) -> Array:
+        try:
+            row = np.array(observation, np.float64, ndmin=1)
+        except (TypeError, ValueError):
+            row = np.zeros(0)
+        if (
+            row.shape != self._levels.shape
+            or not (
+                np.isnan(row) | ((row >= 0) & (row < self._levels) & (row == row.round()))
+            ).all()
+        ):
+            raise InputError(
+                f"an observation has {len(self.variables)} values: 0 or 1 for a Boolean, a "
+                f"category's position among its variable's, or NaN; got {observation!r:.80}"
+            )
+        return row
+
+
+def _sequential(env: Any) -> Problem:
+    problem = as_problem(env)
+    if isinstance(problem, SingleStepProblem):
+        raise InputError("a single-step problem has no next state to predict: try one like maze4")
+    return problem

@@ -1,0 +1,256 @@
+"""A table's columns with types: inferred for learning, or those that a model was trained with."""
+
+import unicodedata
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...data.cells import FEW, TRUTH, listed, spell, texts, typed
+from ...primitives.errors import InputError
+from ...primitives.terminals import Variable
+from ...primitives.types import Boolean
+from .layout import Layout
+from .numerals import Numerals, are_amounts, filled, matches
+from .sheets import TEXT, read_sheet, tidy
+
+_CODE = r"0[0-9]+"  # Such as 007, which is not the number 7.
+
+
+class Table:
+    """A file's rows. Errors name the file, and rows by their numbers in it."""
+
+    def __init__(self, path: Path, layout: Layout) -> None:
+        self.path = path
+        with self._blamed():
+            sheet = read_sheet(path, layout)
+        self.cells, self._typed = sheet.cells, sheet.typed
+        self._numerals = Numerals(sheet, layout.decimal)
+        self._gap_marks = {"", *(mark.strip() for mark in layout.missing.split(","))}
+
+    def match(self, name: str) -> str | None:
+        """The column of that name or, failing that, the only one that differs in case or spaces."""
+        if name in self.cells.columns:
+            return name
+        alike = [c for c in self.cells.columns if _loose(c) == _loose(name)]
+        return str(alike[0]) if len(alike) == 1 else None
+
+    def find(self, name: str) -> str:
+        if (found := self.match(name)) is not None:
+            return found
+        raise InputError(
+            f"{self.path.name} has no column {name!r}; its columns are "
+            f"{listed(self.cells.columns)} (if those are wrong, give --header-row or --separator)"
+        )
+
+    def find_all(self, lists: Iterable[str] | None) -> list[str]:
+        """The columns named in flags such as `A,B` or `all`. A name may itself hold a comma."""
+        names = []
+        for text in lists or ():
+            if text in self.cells.columns:
+                names.append(text)
+            else:
+                names += self.cells.columns.tolist() if text == "all" else text.split(",")
+        return list(dict.fromkeys(self.find(name) for name in names if name))
+
+    def keep_labelled(self, target: str, labels: Iterable[Any] = ()) -> None:
+        """Leave out the rows whose target is a gap."""
+        gaps = self._column(target, keep=map(spell, labels)).isna()
+        if gaps.all():
+            raise InputError(f"{self.path.name}: the target {target!r} is missing in every row")
+        if gaps.any():
+            row = gaps.idxmax()
+            mark = str(self.cells.at[row, target])
+            self._note(
+                f"left out {gaps.sum()} of {len(gaps)} rows, whose target is a gap "
+                f"(row {row} has {mark!r}); --missing sets what marks a gap"
+            )
+            self.cells = self.cells[~gaps]
+
+    def features(self, leave_out: Collection[str], categorical: Collection[str]) -> pd.DataFrame:
+        """The other columns, each with the type that its cells suggest."""
+        names = [name for name in self.cells.columns if name not in leave_out]
+        if not names:
+            raise InputError(f"{self.path.name} has no column to learn from besides the target")
+        with self._blamed():
+            return pd.DataFrame({name: self.feature(name, name in categorical) for name in names})
+
+    def inputs(self, variables: Sequence[Variable]) -> pd.DataFrame:
+        """Each variable's column, read with the variable's type."""
+        names = [self.find(variable.name) for variable in variables]
+        with self._blamed():
+            columns = {v.name: self._input(n, v) for n, v in zip(names, variables, strict=True)}
+        return pd.DataFrame(columns, index=self.cells.index)
+
+    def target(self, name: str, regress: bool | None) -> tuple[pd.Series, bool]:
+        """The target, and whether it is a quantity and not a class. None lets the cells decide."""
+        column = self._column(name)
+        with self._blamed():
+            if self._typed:
+                column = typed(column.astype(object).infer_objects()).set_axis(column.index)
+            if regress is None:
+                regress = self._is_quantity(column)
+            if regress:
+                return self._numbers(column), True
+        return self._labels(column), False
+
+    def truth(self, name: str, labels: Iterable[Any] | None) -> pd.Series:
+        """The target in a model's terms: as its `labels` or, without any, as numbers."""
+        if labels is None:
+            return self.target(name, regress=True)[0]
+        labels = list(labels)
+        exact = {tidy(spell(label)): label for label in labels}
+        by_value = {_value(text): label for text, label in exact.items() if label != text}
+        positions, distinct = texts(self._column(name, keep=exact))
+        known = [exact.get(text, by_value.get(_value(text))) for text in distinct]
+        if all(label is None for label in known):
+            self._note(f"{name!r} holds {listed(distinct, 5)}, but rules answer {listed(exact, 5)}")
+        numeric = not any(isinstance(label, str) for label in labels)
+        own = [_value(text) if numeric else text for text in distinct]
+        values = [new if old is None else old for old, new in zip(known, own, strict=True)]
+        return pd.Series(np.array(values, dtype=object)[positions], self.cells.index, name=name)
+
+    def _column(self, name: str, keep: Iterable[str] = ()) -> pd.Series:
+        """A column with its gaps marked. What a model knows as a category is not a gap."""
+        column = self.cells[name]
+        return column if self._typed else column.mask(column.isin(self._gap_marks - set(keep)))
+
+    def feature(self, name: str, categorical: bool) -> pd.Series:
+        column = self._column(name)
+        if self._typed:
+            return column
+        if not categorical and (numbers := self._numerals.plain(column)) is not None:
+            return numbers
+        cells = filled(column)
+        if len(cells) and matches(cells, "(?i:true|false)").all():
+            return self._truths(column)
+        strays = self._numerals.strays(column)
+        if len(cells) and strays.empty and not matches(cells, _CODE).any():
+            if not categorical:
+                return self._numerals.read(column)
+            if matches(cells, r"-?[0-9]{1,15}(?:\.0+)?").all():
+                return cells.astype(np.float64).reindex(column.index)
+        elif len(strays) and not categorical:
+            self._question(cells, strays)
+        return self._text(column)
+
+    def _question(self, cells: pd.Series, strays: pd.Series) -> None:
+        """Object if a column with text in it was probably meant to hold numbers."""
+        name, distinct, kinds = cells.name, cells.nunique(), strays.nunique()
+        varied = distinct > min(FEW, len(cells) / 2)
+        mostly_numbers = len(strays) <= len(cells) / 2
+        typos = mostly_numbers and (kinds <= FEW or len(strays) < len(cells) / 10)
+        if (typos and (varied or kinds == len(strays))) or (varied and are_amounts(strays)):
+            raise InputError(
+                f"column {name!r} looks like numbers, but row {strays.index[0]} has "
+                f"{strays.iloc[0]!r}; make it a plain number, or name it in --missing, "
+                "or name the column in --categorical or --ignore"
+            )
+        if mostly_numbers:
+            self._note(f"read {name!r} as categories, since it holds {strays.iloc[0]!r}")
+
+    def _text(self, column: pd.Series) -> pd.Series:
+        column = _mapped(column, {text: tidy(text) for text in column.dropna().unique()})
+        first: dict[str, str] = {}
+        for text in column.dropna().unique()[:1000]:
+            key = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+            if first.setdefault(key, text) != text and len(key) > 1:
+                self._note(f"{first[key]!r} and {text!r} count as different in {column.name!r}")
+                break
+        return column
+
+    def _input(self, name: str, variable: Variable) -> pd.Series:
+        if not variable.is_text:
+            read = self._truths if variable.ret is Boolean else self._numbers
+            return read(self._column(name))
+        known = {tidy(str(text)): text for text in variable.categories}
+        known |= {str(text): text for text in variable.categories}
+        column = self._column(name, keep=known)
+        if self._typed:
+            positions, spellings = texts(column)
+            column = pd.Series(np.array([*spellings, None])[positions], column.index, TEXT)
+        spelled = {t: known.get(t, known.get(tidy(t))) for t in column.dropna().unique()}
+        if unseen := [text for text, category in spelled.items() if category is None]:
+            self._note(f"{name!r} holds {listed(unseen, 3)}, which the model has not seen")
+        return _mapped(column, {t: tidy(t) if c is None else c for t, c in spelled.items()})
+
+    def _numbers(self, column: pd.Series) -> pd.Series:
+        if self._typed:
+            return column
+        if (numbers := self._numerals.plain(column)) is not None:
+            return numbers
+        _refuse(self._numerals.strays(column), "numbers")
+        return self._numerals.read(column)
+
+    def _truths(self, column: pd.Series) -> pd.Series:
+        if self._typed:
+            return column
+        cells = filled(column)
+        _refuse(cells[~cells.str.lower().isin(TRUTH)], "true or false")
+        return (cells.str.lower().map(TRUTH) == 1).astype("boolean").reindex(column.index)
+
+    def _is_quantity(self, column: pd.Series) -> bool:
+        """Numbers are a quantity, unless they are two values or a few recurring whole ones."""
+        distinct = column.nunique()
+        if distinct <= 2:
+            return False
+        if not self._typed:
+            if len(strays := self._numerals.strays(column)):
+                if distinct > FEW:
+                    self._question(column, strays)
+                return False
+            if matches(column, _CODE).any():
+                return False
+            column = self._numerals.read(column)
+        if column.dtype.kind not in "iuf":
+            return False
+        return bool((column % 1).any() or distinct > min(FEW, len(column) / 2))
+
+    def _labels(self, column: pd.Series) -> pd.Series:
+        """Labels are numbers only if they would print as they were written."""
+        if self._typed:
+            whole = column.dtype.kind in "biuf" and not (column.astype(float) % 1).any()
+            return column if whole else column.map(spell).astype(object)
+        for pattern, dtype in ((r"(?:0|-?[1-9][0-9]{0,14})", "int64"), (r"-?[0-9]\.0", "float64")):
+            if matches(column, pattern).all():
+                return column.astype(dtype)
+        return self._text(column).astype(object)
+
+    def _note(self, message: str) -> None:
+        warnings.warn(f"{self.path.name}: {message}", stacklevel=2)
+
+    @contextmanager
+    def _blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{self.path.name}: {error}") from None
+
+
+def _refuse(strays: pd.Series, expected: str) -> None:
+    if len(strays):
+        raise InputError(
+            f"column {strays.name!r} should hold {expected}, but row {strays.index[0]} has "
+            f"{strays.iloc[0]!r}; mend the cell or, if it marks a gap, name it in --missing"
+        )
+
+
+def _loose(name: str) -> str:
+    return tidy(name).casefold().replace("_", " ")
+
+
+def _mapped(column: pd.Series, spellings: dict[str, Any]) -> pd.Series:
+    same = all(old == new for old, new in spellings.items())
+    return column if same else column.map(spellings).astype(TEXT)
+
+
+def _value(text: str) -> float | str:
+    """What a label means, where the model's labels are numbers or truth values."""
+    try:
+        return float({"true": 1, "false": 0}.get(text.lower(), text))
+    except ValueError:
+        return text

@@ -1,0 +1,186 @@
+"""The search for the list of linear pieces with the shortest description, its errors included."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ...conditions.base import Condition
+from ...conditions.literals import as_cut, cut, opposite
+from ...primitives.tree import Tree
+from ...primitives.types import Array
+from .kernels import CodingCost, moments_of, scan_axes
+from .table import Pieces, Scored, Table, cheapest
+
+CONDITIONS = 40  # The search tries so many of the conditions that it is offered,
+COLUMNS, EXPRESSIONS, TESTS = 24, 6, 48  # and so many of each kind of their parts.
+SWEEPS = 4
+
+
+class Axes:
+    """The ways to carve out a piece: the low or high end of an expression, or a test as it is."""
+
+    def __init__(self, table: Table, clauses: Iterable[Tree]) -> None:
+        columns: dict[Tree, Tree] = {}
+        expressions: dict[Tree, Tree] = {}
+        tests: dict[Tree, None] = {}
+        for clause in clauses:
+            if threshold := as_cut(clause):
+                kind = expressions if threshold.expression.operands else columns
+                kind.setdefault(threshold.expression, clause)
+            else:
+                tests[clause] = None
+        cuts = [*columns.items()][:COLUMNS] + [*expressions.items()][:EXPRESSIONS]
+        self.table = table
+        self.parts: list[tuple[Tree, bool | None]] = []  # With whether it is true above its cut.
+        values, bits = [], []
+        for expression, clause in cuts:
+            line = table.inputs.evaluate(expression)
+            self.parts += [(expression, False), (expression, True)]
+            values += [line, -line]
+            bits += [table.clause_bits(clause)] * 2
+        for test in [*tests][:TESTS]:
+            self.parts.append((test, None))
+            values.append(1.0 - table.holds(test))
+            bits.append(table.clause_bits(test))
+        self.values = np.array(values).reshape(-1, table.inputs.rows)
+        self.orders, self.bits = np.argsort(self.values, kind="stable"), np.array(bits)
+
+    def best(
+        self, owners: Array, pieces: int, open_rows: Array, coding_cost: CodingCost
+    ) -> Tree | None:
+        """The clause that best takes some of the open rows from their owners for a new piece."""
+        table, rows = self.table, len(owners)
+        finder = table.design, owners, moments_of(table.design, owners, pieces), open_rows
+        windows = np.tile([0, 0, rows, 0], (len(self.parts), 1))
+        windows[:, 0] = np.arange(len(windows))
+        found = scan_axes(*finder, self.values, self.orders, windows, coding_cost)
+        axes = np.argsort((found[:, 0] + self.bits).round(6), kind="stable")[:3]
+        taken, stride = found[axes, 1:3].astype(np.int64).T
+        windows = np.column_stack([axes, taken - stride, taken + stride, np.ones_like(axes)])
+        found = scan_axes(*finder, self.values, self.orders, windows, coding_cost)
+        if not found[:, 1].any():
+            return None
+        at = int((found[:, 0] + self.bits[axes]).round(6).argmin())
+        tree, above = self.parts[int(axes[at])]
+        low, high = found[at, 3:].tolist()
+        if above is None:
+            return tree
+        return cut(table.language, tree, above, *((-high, -low) if above else (low, high)))
+
+
+class PieceSearch:
+    """`conditions` come from a population, fittest first. `stock` is the clauses of its repair."""
+
+    def __init__(
+        self, table: Table, conditions: Sequence[Condition], stock: Iterable[Tree], most: int
+    ) -> None:
+        self.table, self.most = table, most
+        self.conditions = [condition for condition in conditions if condition][:CONDITIONS]
+        self.axes = Axes(table, [*(c for condition in conditions for c in condition), *stock])
+
+    def grow(self, pieces: Pieces) -> Scored:
+        """Insert the best piece, again and again, a little past the point where that pays."""
+        lists = [self.start(pieces)]
+        while len(lists[-1].pieces) < self.most:
+            longer = self._longer(lists[-1])
+            if longer is None:
+                break
+            lists.append(longer)
+            if len(lists) - lists.index(cheapest(lists)) > 2:
+                break
+        return self.refine(cheapest(lists))
+
+    def start(self, pieces: Pieces) -> Scored:
+        """As much of a list as is allowed, less any pieces that take too few rows."""
+        pieces, least = pieces[: self.most], self.table.coding_cost.least_rows
+        while pieces and (sizes := self.table.moments(pieces)[:, 0, 0]).min() < least:
+            pieces = _without(pieces, min(int(sizes.argmin()), len(pieces) - 1))
+        return self.table.scored(pieces)
+
+    def refine(self, best: Scored) -> Scored:
+        """Re-cut, move and drop pieces for as long as that shortens the whole."""
+        for _ in range(SWEEPS):
+            before = best.cost
+            for position in reversed(range(len(best.pieces))):
+                best = self._rearranged(self.polish(best, position), position)
+            if best.cost > before - 1:
+                break
+        return best
+
+    def prune(self, best: Scored) -> Scored:
+        """Drop each piece that is not missed once the others have been re-cut."""
+        for position in reversed(range(len(best.pieces))):
+            shorter = self.start(_without(best.pieces, position))._replace(
+                coding_cost=best.coding_cost
+            )
+            for at in range(len(shorter.pieces)):
+                shorter = self.polish(shorter, at)
+            best = cheapest([shorter, best])
+        return best
+
+    def polish(self, best: Scored, position: int) -> Scored:
+        """Drop, replace or add clauses in one piece's condition."""
+        rest = _without(best.pieces, position)
+        for clause in [*best.pieces[position], None]:
+            others = tuple(c for c in best.pieces[position] if c is not clause)
+            options = (
+                [self.table.scored(_with(rest, position, others))] if clause and others else []
+            )
+            best = cheapest(
+                [*options, best, *self._extended(rest, position, others, best.coding_cost)]
+            )
+        return best
+
+    def _longer(self, best: Scored) -> Scored | None:
+        """A list with one more piece: a population's condition, one clause, or part of a piece."""
+        pieces, places = best.pieces, sorted({0, len(best.pieces) // 2, len(best.pieces)})
+        starts = [(at, ()) for at in places] + list(enumerate(pieces))
+        options = [
+            (option, at)
+            for at, others in starts
+            for option in self._extended(pieces, at, others, best.coding_cost)
+        ]
+        offered = [
+            (self.table.scored(_with(pieces, at, condition)), at)
+            for at in places
+            for condition in self.conditions
+        ]
+        finalists = [
+            self.polish(option, at)
+            for group in (options, offered)
+            for option, at in sorted(group, key=lambda pair: round(pair[0].cost, 6))[:2]
+            if option.cost < np.inf
+        ]
+        return cheapest(finalists) if finalists else None
+
+    def _extended(
+        self, rest: Pieces, position: int, others: Condition, coding_cost: CodingCost
+    ) -> list[Scored]:
+        """The list with a new piece, made of some clauses and the best one more, if any."""
+        table, language = self.table, self.table.language
+        owners = table.owners(rest)
+        open_rows = (owners >= position) & table.matched(others)
+        clause = self.axes.best(owners, len(rest) + 1, open_rows, coding_cost)
+        if not clause or not language.admits(clause):
+            return []
+        return [table.scored(_with(rest, position, language.trim([*others, clause])))]
+
+    def _rearranged(self, best: Scored, position: int) -> Scored:
+        """The best of: the piece dropped, left, moved, or swapped with what follows it."""
+        rest, condition = _without(best.pieces, position), best.pieces[position]
+        lists = [_with(rest, at, condition) for at in range(len(rest) + 1) if at != position]
+        for clause in condition:
+            turned = opposite(self.table.language, clause)
+            if turned and self.table.language.admits(turned):
+                # The piece's rows fall through, and the rest of its frame gets the new piece.
+                flipped = tuple(turned if c is clause else c for c in condition)
+                lists.append(_with(rest, position, flipped))
+        return cheapest([self.table.scored(rest), best, *map(self.table.scored, lists)])
+
+
+def _with(pieces: Pieces, position: int, condition: Condition) -> Pieces:
+    return (*pieces[:position], condition, *pieces[position:])
+
+
+def _without(pieces: Pieces, position: int) -> Pieces:
+    return pieces[:position] + pieces[position + 1 :]

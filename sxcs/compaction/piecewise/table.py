@@ -1,0 +1,88 @@
+"""A regression table as the search for pieces sees it: its design, and what a list costs."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ...conditions.base import Condition
+from ...conditions.language import Language, is_numeric
+from ...conditions.literals import shortest
+from ...primitives.inputs import Inputs
+from ...primitives.tree import Tree
+from ...primitives.types import Array
+from ...search.linear_models import TABLE_TERMS, most_telling, standardised
+from .kernels import CodingCost, describe, moments_of
+
+RULE_BITS = 8.0  # A rule's own cost and its intercept's.
+TERM_BITS = 1.0  # A term's cost, besides naming its column; the ridge charges for its weight.
+LEAST_ROWS = 8  # In a piece, unless the table is tiny.
+FLOOR = 1e-5  # No piece is added to remove a mean squared error as small as this.
+MOST_EVIDENCE = 1500  # More rows than this buy no more detail, so large tables stay readable.
+
+Pieces = tuple[Condition, ...]  # In order. The rows that none takes are the default's.
+
+
+class Scored(NamedTuple):
+    cost: float
+    pieces: Pieces
+    coding_cost: CodingCost
+
+
+class Table:
+    """`design` has a row (1, x1, ..., xd, y) for each input, standardised, a gap at `origin`."""
+
+    def __init__(self, inputs: Inputs, targets: Array, language: Language) -> None:
+        self.inputs, self.targets, self.language = inputs, targets, language
+        numeric = [variable for variable in language.variables if is_numeric(variable.ret)]
+        values = np.array([inputs.columns[v.name] for v in numeric]).reshape(-1, inputs.rows)
+        y, (self.centre,), (self.unit,) = standardised(targets[None])
+        columns, origin, scale = standardised(values)
+        kept = most_telling(columns, y, TABLE_TERMS)
+        self.terms = [numeric[position] for position in kept]
+        self.values, self.scale = values[kept], scale[kept]
+        # The origin is printed as a gap's stand-in, so it is a short number near the median.
+        near = zip(origin[kept].tolist(), (self.scale / 20).tolist(), strict=True)
+        self.origin = np.array([shortest(median - d, median + d) for median, d in near])
+        columns = np.nan_to_num((self.values - self.origin[:, None]) / self.scale[:, None])
+        self.design = np.ascontiguousarray(np.vstack([np.ones(inputs.rows), columns, y]).T)
+        self.coding_cost = CodingCost(
+            rows=inputs.rows,
+            evidence=min(inputs.rows, MOST_EVIDENCE) / 2,
+            floor=FLOOR,
+            term_bits=TERM_BITS + math.log2(max(len(numeric), 2)),
+            least_rows=min(max(inputs.rows // 10, 3), LEAST_ROWS),
+        )
+        self.holds = lru_cache(2048)(inputs.holds)
+        self.clause_bits = lru_cache(2048)(language.bits)
+
+    def matched(self, condition: Sequence[Tree]) -> Array:
+        matched = np.ones(self.inputs.rows, bool)
+        for clause in condition:
+            matched &= self.holds(clause)
+        return matched
+
+    def owners(self, pieces: Pieces) -> Array:
+        """For each row, the position of the piece that takes it; the default comes last."""
+        owners = np.full(self.inputs.rows, len(pieces))
+        for position in reversed(range(len(pieces))):
+            owners[self.matched(pieces[position])] = position
+        return owners
+
+    def moments(self, pieces: Pieces) -> Array:
+        return moments_of(self.design, self.owners(pieces), len(pieces) + 1)
+
+    def scored(self, pieces: Pieces) -> Scored:
+        """The bits of the conditions, the formulas and the errors that they leave."""
+        moments = self.moments(pieces)
+        bits, coding_cost = describe(moments, self.coding_cost)
+        bits += sum(RULE_BITS + sum(map(self.clause_bits, condition)) for condition in pieces)
+        too_few = pieces and moments[:, 0, 0].min() < self.coding_cost.least_rows
+        return Scored(math.inf if too_few else bits, pieces, coding_cost)
+
+
+def cheapest(options: Sequence[Scored]) -> Scored:
+    """Of equals, the first."""
+    return min(options, key=lambda option: round(option.cost, 6))

@@ -1,0 +1,1 @@
+"""From users' tables and observations to the floats that conditions read."""

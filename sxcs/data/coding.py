@@ -1,0 +1,36 @@
+"""Observations, in which a category is a position, as the floats that conditions read."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..primitives.inputs import Inputs
+from ..primitives.terminals import Variable
+from ..primitives.types import Array, Category
+
+
+class Coding:
+    """Observations, in which a category is a position, as conditions read them."""
+
+    def __init__(self, variables: Sequence[Variable]) -> None:
+        self.variables = tuple(variables)
+        texts = [str(level) for v in variables if v.is_text for level in v.categories]
+        self.vocabulary = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+        code = Inputs({}, 0, self.vocabulary).code
+        self.codes = {
+            position: np.array([*map(code, variable.categories), np.nan])
+            for position, variable in enumerate(variables)
+            if variable.ret is Category
+        }
+
+    def values(self, observations: Array) -> Array:
+        """A row for each variable or, from one observation, a value for each."""
+        values = np.array(np.transpose(observations), np.float64, order="C")
+        for position, codes in self.codes.items():
+            values[position] = codes[np.nan_to_num(values[position], nan=-1).astype(int)]
+        return values
+
+    def inputs(self, observations: Array) -> Inputs:
+        names = [variable.name for variable in self.variables]
+        columns = dict(zip(names, self.values(observations), strict=True))
+        return Inputs(columns, len(observations), self.vocabulary)

@@ -1,0 +1,1 @@
+"""Expectons: rules that predict the next input."""

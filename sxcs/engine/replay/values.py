@@ -1,0 +1,145 @@
+"""Rehearsal over remembered transitions: the default way to learn a multi-step problem.
+
+A payoff that rests on predictions goes stale. So steps are only noted as they happen, and a review
+then works out every payoff afresh, rehearses every rule, and breeds where the rules are wrong.
+An input that has come more than once is valued by its own payoffs; a novel one, by the rules.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...primitives.types import Array
+from ...search.objective import CAUTION, CAUTION_PER_BIT, Objective
+from .. import kernels
+from ..discovery import Discovery
+from ..statistics import MAX_WEIGHT
+from ..trial import Trial
+from . import kernels as review_kernels
+from .match_table import MatchTable
+from .transitions import END, Transitions
+
+PATIENCE = 12  # A review is due after one step for every so many that are remembered.
+ROUNDS = 3  # Of breeding, in a review.
+SWEEPS = 3  # Of payoffs and predictions in turn, before each round.
+TABLE_SWEEPS = 1_000
+OFFSPRING = 10, 110  # In a round: where inputs never repeat, and where all do.
+PRIOR_ERROR, LEAST_ERROR = 5.0, 0.3  # In units of the usual error, where inputs never repeat.
+Matcher = Callable[[int, int], tuple[Array, list[float]]]
+
+
+class ValueReplay:
+    def __init__(self, discovery: Discovery, transitions: Transitions) -> None:
+        self.discovery = discovery
+        self.parameters, self.memory = discovery.parameters, discovery.memory
+        self.population, self.statistics = discovery.population, discovery.fitness.statistics
+        self.transitions = transitions
+        self.waiting = 0  # Steps since the last review.
+        self.blur = 0.0  # The usual error on novel inputs, times their share of the steps.
+
+    def note(self, trial: Trial, successor: int | None) -> bool:
+        """Remember a step, and say whether a review is due: sooner, if its episode has ended."""
+        self.waiting += 1
+        after = END if successor is None else successor
+        self.transitions.add(trial.slot, trial.action, trial.reward, after)
+        self.statistics.note_error(trial)
+        patience = len(self.transitions) // PATIENCE
+        return self.waiting > (patience if successor is None else 2 * patience + 25)
+
+    def run(self, match: Matcher, time: int) -> None:
+        steps, self.waiting = self.transitions.current(), 0
+        memory, visits = self.memory, self.memory.visits
+        visits[:] = 0
+        np.add.at(visits, (steps["action"], steps["source"]), steps["count"])
+        memory.payoffs[visits == 0] = np.nan
+        novel = visits.sum(axis=0) == 1
+        evidence = float(np.clip(visits.sum() / max(novel.sum(), 1), 1, MAX_WEIGHT))
+        smooth = evidence < 1.25 and memory.size > 50
+        self.statistics.objective = Objective(CAUTION, CAUTION_PER_BIT, evidence, evidence**2)
+        quota = int(np.interp(evidence, (1, MAX_WEIGHT), OFFSPRING))
+        for remaining in range(ROUNDS, -1, -1):
+            errors = np.abs(self._settle(steps, novel, smooth) - memory.payoffs)
+            self.blur = float(np.nansum(errors[:, novel]) / max(visits.sum(), 1))
+            wrong = np.argwhere(~(errors <= self._tolerance(memory.payoffs)) & (visits > 0))
+            if not (len(wrong) and remaining) or self.parameters.ga_niche == "off":
+                break
+            for row in self.discovery.rng.sample(range(len(wrong)), min(len(wrong), quota)):
+                action, slot = wrong[row].tolist()
+                self._mend(match, slot, action, time)
+            if smooth:
+                self._mirror(time)
+
+    def snapshot(self) -> Any:
+        return {"steps": self.transitions.snapshot(), "waiting": self.waiting, "blur": self.blur}
+
+    def restore(self, state: Any) -> None:
+        self.transitions.restore(state["steps"])
+        self.waiting, self.blur = int(state["waiting"]), float(state["blur"])
+
+    def _tolerance(self, payoffs: Any) -> Any:
+        """Epsilon_0, or less where one more step of discount would change a payoff by little."""
+        threshold = self.statistics.error_threshold
+        step = (1 - self.parameters.discount or 1) * np.abs(payoffs) / 4
+        return np.maximum(np.minimum(step, threshold), self.blur + 1e-12 * threshold)
+
+    def _settle(self, steps: Array, novel: Array, smooth: bool) -> Array:
+        """Bring payoffs and rules into line with each other, and give the prediction arrays.
+
+        With `smooth`, hardly an input repeats: no rule can be exact, so the lesser error wins.
+        """
+        memory, sweep = self.memory, MatchTable(self.population, self.memory)
+        for _ in range(SWEEPS if novel.any() else 1):
+            values = self._back_up(steps, sweep.predictions(), smooth)
+            sweep.average()
+            if smooth:
+                sweep.level(values, novel)
+        payoffs = memory.payoffs[sweep.tried]
+        if len(payoffs):
+            memory.lowest, memory.highest = float(payoffs.min()), float(payoffs.max())
+        sweep.measure(self._tolerance(sweep["prediction"]))
+        self.discovery.fitness.rate(sweep.living)
+        if smooth:
+            trials, unit = sweep["experience"], float(self._tolerance(0.0))
+            error = (sweep["error"] / unit * trials + PRIOR_ERROR) / (trials + 1) + LEAST_ERROR
+            sweep["accuracy"] = np.minimum(error, 1e9) ** -self.parameters.accuracy_power
+        sweep.share_fitness(by_condition=smooth)
+        return sweep.predictions()
+
+    def _back_up(self, steps: Array, predictions: Array, smooth: bool) -> Array:
+        """Work out every payoff again, and give the value of every input."""
+        memory, settings = self.memory, self.parameters
+        wandering = float(settings.exploration) if settings.target == "sarsa" else 0.0
+        best, mean = np.fmax.reduce(predictions), np.nan_to_num(predictions).mean(axis=0)
+        values: Array = np.nan_to_num(best + wandering * (mean - best))
+        familiar = np.flatnonzero(memory.visits.sum(axis=0) > 1)
+        values[familiar] = np.nan_to_num(np.fmax.reduce(memory.payoffs[:, familiar]))
+        sweeps = TABLE_SWEEPS if 2 * len(familiar) > memory.size else 1 if smooth else 5
+        discount = float(settings.discount)
+        review_kernels.back_up(
+            steps, memory.visits, familiar, values, discount, wandering, sweeps, memory.payoffs
+        )
+        return values
+
+    def _mend(self, match: Matcher, slot: int, action: int, time: int) -> None:
+        """Breed for one remembered trial, unless an earlier offspring has put it right."""
+        payoff = self.memory.payoffs.item(action, slot)
+        self.statistics.set_tolerance = tolerance = float(self._tolerance(payoff))
+        match_set, predictions = match(slot, action)
+        if not math.isclose(predictions[action], payoff, abs_tol=tolerance):
+            niche = kernels.advocates(self.population.rules, match_set, action)
+            births = self.population.births
+            trial = Trial(slot, action, match_set, niche, births, True, predictions[action])
+            trial.payoff, trial.replayed = payoff, True
+            self.discovery.breed(trial, niche, time)
+        self.statistics.set_tolerance = None
+
+    def _mirror(self, time: int) -> None:
+        """Give each condition to every action, so that their errors cancel when compared."""
+        population = self.population
+        for rule in population.living().tolist():
+            for action in range(len(self.memory.payoffs)):
+                missing = population.twin(list(population.numbers(rule)), action) is None
+                if missing and population.size < self.parameters.population_size:
+                    self.discovery.adopt(population.conditions[rule], action, time)

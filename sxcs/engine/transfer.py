@@ -1,0 +1,78 @@
+"""A population as a table, and moving rules into another controller."""
+
+import math
+from typing import Any
+
+from ..conditions.base import Condition
+from ..primitives.errors import InputError
+from ..primitives.infix import infix
+from ..primitives.terminals import Variable
+from ..primitives.tree import Tree, conjoin
+from .controller import Controller
+from .xcsf.credit import LinearCredit
+
+SHOWN = ("prediction", "error", "fitness", "numerosity", "experience")
+
+
+def population_frame(controller: Controller, actions: Any) -> Any:
+    """A row for each macroclassifier, the most numerous first. `tree` is its DEAP tree."""
+    import pandas as pd
+
+    population = controller.population
+    living = population.living()
+    records = population.rules[living]
+    trees = [conjoin(population.conditions[rule]) for rule in living.tolist()]
+    columns = {
+        "condition": [infix(tree) for tree in trees],
+        "action": [actions[action] for action in records["action"].tolist()],
+        **{name: records[name] for name in SHOWN},
+        "size": [len(tree) for tree in trees],
+        "tree": pd.Series(trees, dtype=object),
+    }
+    if isinstance(controller.credit, LinearCredit):
+        columns["formula"] = [infix(controller.credit.tree(rule)) for rule in living.tolist()]
+    order = ["numerosity", "fitness"]
+    return pd.DataFrame(columns).sort_values(order, ascending=False, ignore_index=True)
+
+
+def transfer(source: Controller, target: Controller) -> None:
+    """Copy a population into a controller with the same actions and at least its variables.
+
+    The target may be left above its population size.
+    """
+    theirs, mine = source.population, target.population
+    for rule in theirs.living().tolist():
+        condition, action = localised(theirs.conditions[rule], target), theirs.keys[rule][0]
+        numbers, record = target.memory.clauses.encode(condition), theirs.rules[rule]
+        twin = mine.twin(numbers, action)
+        if twin is not None:
+            mine.change(twin, int(record["numerosity"]))
+            continue
+        copy = mine.add(condition, numbers, action, target.time)
+        mine.change(copy, int(record["numerosity"]) - 1)
+        for name in ("prediction", "error", "fitness", "niche_size", "centre", "experience"):
+            mine.rules[name][copy] = record[name]
+        if target.memory.size:
+            target.credit.introduce(copy, None, math.nan)
+        target.credit.inherit(copy, source.credit, rule)
+
+
+def localised(condition: Condition, controller: Controller) -> Condition:
+    """A condition over a controller's own variables, which it must fit."""
+    language = controller.representation.language
+    own = {variable.name: variable for variable in language.variables}
+
+    def local(tree: Tree) -> Tree:
+        if not isinstance(tree.root, Variable):
+            return Tree(tree.root, *map(local, tree.operands))
+        if tree.root.name not in own or own[tree.root.name].ret.__name__ != tree.root.ret.__name__:
+            raise InputError(f"a rule uses {tree.root.name}, which is missing or of another type")
+        return Tree(own[tree.root.name])
+
+    clauses = tuple(dict.fromkeys(map(local, condition)))
+    too_deep = any(clause.depth > language.limits.depth for clause in clauses)
+    if too_deep or language.trim(clauses) != clauses:
+        raise InputError(
+            f"the rule {infix(conjoin(clauses))[:200]} is past max_clauses, max_depth or max_size"
+        )
+    return clauses

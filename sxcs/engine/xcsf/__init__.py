@@ -1,0 +1,1 @@
+"""Computed predictions (XCSF)."""

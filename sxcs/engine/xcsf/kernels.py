@@ -1,0 +1,117 @@
+"""Linear predictions, compiled. A design has a row z = (1, x1, ..., xd) for each input."""
+
+import math
+
+import numpy as np
+
+from ...memory.jit import kernel
+from ...primitives.types import Array
+
+INITIAL_VARIANCE = 1000.0  # delta: V starts as delta times the identity.
+FARTHEST = 1e6  # In a term's own scale. It keeps V finite whatever a sensor reports.
+
+
+@kernel
+def design(values: Array, slots: Array, terms: Array, origin: Array, scale: Array) -> Array:
+    """From values of shape (variables, slots). A gap stands at its term's origin."""
+    rows = np.empty((len(slots), len(terms) + 1))
+    for row in range(len(slots)):
+        rows[row, 0] = 1.0
+        for at in range(len(terms)):
+            z = (values[terms[at], slots[row]] - origin[at]) / scale[at]
+            rows[row, at + 1] = 0.0 if math.isnan(z) else min(max(z, -FARTHEST), FARTHEST)
+    return rows
+
+
+@kernel
+def _dot(a: Array, b: Array) -> float:
+    total = 0.0
+    for at in range(len(a)):
+        total += a[at] * b[at]
+    return total
+
+
+@kernel
+def predict(rules: Array, members: Array, weights: Array, z: Array) -> None:
+    for index in members:
+        rules[index].prediction = _dot(weights[index], z)
+
+
+@kernel
+def residuals(rows: Array, payoffs: Array, weights: Array) -> Array:
+    out = np.empty(len(rows))
+    for row in range(len(rows)):
+        out[row] = payoffs[row] - _dot(rows[row], weights)
+    return out
+
+
+@kernel
+def recursive_step(
+    members: Array, weights: Array, variances: Array, z: Array, payoff: float, drift: float
+) -> None:
+    """Recursive least squares with lambda = 1. `drift` is added to V's diagonal first."""
+    spread = np.empty(len(z))
+    for index in members:
+        variance = variances[index]
+        for i in range(len(z)):
+            variance[i, i] += drift
+            spread[i] = _dot(variance[i], z)
+        total = 1.0 + max(_dot(spread, z), 0.0)
+        error = payoff - _dot(weights[index], z)
+        for i in range(len(z)):
+            weights[index, i] += spread[i] / total * error
+            for j in range(len(z)):
+                variance[i, j] -= spread[i] * spread[j] / total
+
+
+@kernel
+def least_squares(rows: Array, payoffs: Array) -> tuple[Array, Array]:
+    """The weights and the V that recursion would reach, starting from the first payoff."""
+    width = rows.shape[1]
+    variance, moments = np.zeros((width, width)), np.zeros(width)
+    for row in range(len(rows)):
+        for i in range(width):
+            moments[i] += rows[row, i] * (payoffs[row] - payoffs[0])
+            for j in range(width):
+                variance[i, j] += rows[row, i] * rows[row, j]
+    for i in range(width):
+        variance[i, i] += max(1 / INITIAL_VARIANCE, 1e-10 * variance[i, i])
+    for k in range(width):  # Gauss-Jordan inversion, in place.
+        pivot = variance[k, k]
+        variance[k, k] = 1.0
+        for j in range(width):
+            variance[k, j] /= pivot
+        for i in range(width):
+            if i != k:
+                factor = variance[i, k]
+                variance[i, k] = 0.0
+                for j in range(width):
+                    variance[i, j] -= factor * variance[k, j]
+    weights = np.empty(width)
+    for i in range(width):
+        weights[i] = _dot(variance[i], moments)
+    weights[0] += payoffs[0]
+    return weights, variance
+
+
+@kernel
+def held_out_errors(rows: Array, payoffs: Array, weights: Array, variance: Array) -> Array:
+    """How far each payoff is from the formula fitted to all the other rows."""
+    errors = residuals(rows, payoffs, weights)
+    for row in range(len(rows)):
+        leverage = 0.0
+        for i in range(len(weights)):
+            leverage += rows[row, i] * _dot(variance[i], rows[row])
+        errors[row] = abs(errors[row]) / max(1 - leverage, 1e-9)
+    return errors
+
+
+@kernel
+def count_trial(rules: Array, members: Array, payoff: float, tolerance: float, limit: int) -> None:
+    """Add one new trial, which no formula has yet seen, to errors that are plain means."""
+    for index in members:
+        rule = rules[index]
+        error = abs(payoff - rule.prediction)
+        rule.experience = min(rule.experience + 1, limit)
+        rule.error += (error - rule.error) / rule.experience
+        rule.miss_rate += ((error > tolerance) - rule.miss_rate) / rule.experience

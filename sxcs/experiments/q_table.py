@@ -1,0 +1,62 @@
+"""Tabular Q-learning, the reference that XCS generalises."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arguments import generator
+from ..engine.parameters import Parameters
+from ..primitives.types import Array
+
+
+class QTable:
+    """It acts and learns as an agent does, and is a policy as well.
+
+    It reads `learning_rate`, `discount`, `exploration` and `target` from `parameters`. As in XCS,
+    the first few updates of a value are a plain mean.
+    """
+
+    def __init__(self, actions: int, parameters: Parameters, random_state: Any = None) -> None:
+        self.actions, self.parameters, self.rng = actions, parameters, generator(random_state)
+        self.table: dict[bytes, Array] = {}  # For each input, its values and their update counts.
+        self._last: tuple[Array, int] | None = None
+        self._reward = 0.0
+
+    def values(self, observation: Array) -> Array:
+        entry = self.table.get(observation.tobytes())
+        return np.zeros(self.actions) if entry is None else entry[0]
+
+    def act(self, observation: Array, explore: bool = True) -> int:
+        values = self.values(observation)
+        wander = explore and self.rng.random() < self.parameters.exploration
+        options = np.flatnonzero((values == values.max()) | wander).tolist()
+        return self.take(observation, self.rng.choice(options))
+
+    def take(self, observation: Array, action: int) -> int:
+        """Take a given action, which settles the step before."""
+        entry = self.table.setdefault(observation.tobytes(), np.zeros((2, self.actions)))
+        self._update(entry[0, action] if self.parameters.target == "sarsa" else entry[0].max())
+        self._last = entry, action
+        return action
+
+    def learn(self, reward: float, terminated: bool = True) -> None:
+        self._reward = reward
+        if terminated:
+            self._update(0.0)
+
+    def truncate(self, observation: Array) -> None:
+        self._update(self.values(observation).max())
+
+    def choose(self, observation: Array) -> int:
+        return int(self.values(observation).argmax())
+
+    def choose_all(self, observations: Array) -> Array:
+        return np.array([self.choose(observation) for observation in observations])
+
+    def _update(self, ahead: float) -> None:
+        if self._last:
+            ((values, counts), action), self._last = self._last, None
+            counts[action] += 1
+            rate = max(self.parameters.learning_rate, 1 / counts[action])
+            payoff = self._reward + self.parameters.discount * ahead
+            values[action] += rate * (payoff - values[action])

@@ -1,0 +1,198 @@
+"""The grammar of rule text. It gives expressions whose names are not yet looked up."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ...conditions.sorts import MAX_DEPTH, SHIPPED
+from ...primitives.basic import MIRROR, and_, equal, is_in, not_, not_in, subtract
+from ...primitives.definition import Primitive
+from ...primitives.errors import InputError
+from ...primitives.extra import weigh
+from ...primitives.infix import ATOM, COMPARES, PRECEDENCE, symbol_of
+from ...primitives.types import Boolean
+from .tokens import Token, error_at, statements
+
+NAMES = ("name", "word")
+
+
+@dataclass(frozen=True)
+class Expression:
+    """A call of `primitive`, a set (its token is the opening bracket), or a single token."""
+
+    token: Token
+    operands: tuple["Expression", ...] = ()
+    primitive: Primitive | None = None
+    depth: int = 0
+
+    def walk(self) -> Iterator["Expression"]:
+        """Every part, in the order written."""
+        pending = [self]
+        while pending:
+            part = pending.pop()
+            yield part
+            pending.extend(reversed(part.operands))
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A rule or, with no condition, the default. `formula` says that `:=` was written."""
+
+    condition: Expression | None
+    outcome: Expression
+    target: str | None
+    formula: bool
+
+
+def read_statements(text: str, primitives: Sequence[Primitive]) -> list[Statement]:
+    custom = [node for node in primitives if not node.shipped]
+    functions = SHIPPED | {node.name: node for node in custom}
+    operators = {("=", 2): equal}
+    for node in [*SHIPPED.values(), *dict.fromkeys(custom)]:
+        symbol = symbol_of(node)
+        if symbol and node is not weigh:
+            other = operators.setdefault((symbol, node.arity), node)
+            if other is not node:
+                raise InputError(f"{other.name} and {node.name} have the same symbol, {symbol}")
+    symbols = [symbol for node in custom if (symbol := symbol_of(node))]
+    return [_Reader(s, functions, operators).statement() for s in statements(text, symbols)]
+
+
+class _Reader:
+    """Reads one statement, by precedence climbing."""
+
+    def __init__(
+        self,
+        tokens: list[Token],
+        functions: dict[str, Primitive],
+        operators: dict[tuple[str, int], Primitive],
+    ) -> None:
+        self.tokens = tokens[::-1]
+        self.functions = functions
+        self.operators = operators
+
+    def statement(self) -> Statement:
+        condition = None
+        if not self._accept("else") or self._peek().kind == "if":
+            self._accept("if")
+            condition = self._expression()
+            self._expect("then", "->")
+        else:
+            self._accept("->")
+        target, formula = None, False
+        if self._is_name(self._peek()) and self._peek(1).kind in ("=", ":="):
+            target, formula = self.tokens.pop().text, self.tokens.pop().kind == ":="
+        outcome = self._expression()
+        self._expect("end")
+        return Statement(condition, outcome, target, formula)
+
+    def _expression(self, floor: int = 0, depth: int = 0) -> Expression:
+        """The longest expression whose operators bind more strongly than `floor`."""
+        if depth > MAX_DEPTH:
+            raise _too_deep(self._peek())
+        left = self._operand(depth)
+        previous: Expression | None = None  # The comparison just read, if there is one.
+        while (node := self._operator()) and (level := _binding(node)) > floor:
+            token = self.tokens.pop()
+            if node is not_in:
+                self.tokens.pop()
+            right = self._set() if node in (is_in, not_in) else self._expression(level, depth + 1)
+            if previous is None or level != COMPARES:
+                left = _call(token, node, left, right)
+                previous = left if level == COMPARES else None
+            elif node in MIRROR and previous.primitive in MIRROR:  # As in 1 < x < 3.
+                previous = _call(token, node, previous.operands[1], right)
+                left = _call(token, and_, left, previous)
+            else:
+                raise error_at(token.line, f"'{token.text}' follows a comparison; add brackets")
+        return left
+
+    def _operator(self) -> Primitive | None:
+        if self._peek().kind == "not" and self._peek(1).kind == "in":
+            return not_in
+        return self.operators.get((self._peek().kind, 2))
+
+    def _operand(self, depth: int) -> Expression:
+        token, following = self._peek(), self._peek(1)
+        if self._accept("("):
+            inner = self._expression(0, depth + 1)
+            self._expect(")")
+            return inner
+        if self._accept("not"):
+            return _call(token, not_, self._expression(PRECEDENCE["not"], depth + 1))
+        if following.kind != "number" and self._accept("-"):
+            zero = Expression(Token("number", "0", token.line))
+            return _call(token, subtract, zero, self._expression(ATOM, depth + 1))
+        prefix = self.operators.get((token.kind, 1))
+        if prefix and following.kind in (*NAMES, "number", "text", "(", "true", "false"):
+            self.tokens.pop()
+            return _call(token, prefix, self._expression(ATOM, depth + 1))
+        if not (self._is_name(token) and following.kind == "("):
+            return self._leaf()
+        if token.text not in self.functions:
+            cause = f"no primitive is called {token.text!r}; if it is your own, supply it"
+            raise error_at(token.line, cause)
+        del self.tokens[-2:]
+        operands = [self._expression(0, depth + 1)]
+        while self._expect(",", ")").kind == ",":
+            operands.append(self._expression(0, depth + 1))
+        return _call(token, self.functions[token.text], *operands)
+
+    def _leaf(self) -> Expression:
+        token = self._peek()
+        if token.kind in ("-", "+") and self._peek(1).kind == "number":
+            self.tokens.pop()
+            return Expression(Token("number", token.text + self.tokens.pop().text, token.line))
+        if token.kind in (*NAMES, "number", "text", "true", "false"):
+            return Expression(self.tokens.pop())
+        if self._is_name(token):
+            return Expression(self.tokens.pop()._replace(kind="word"))
+        raise error_at(token.line, f"expected a column or a value, but found {_shown(token)}")
+
+    def _set(self) -> Expression:
+        opening = self._expect("{", "[", "(")
+        closing = {"{": "}", "[": "]", "(": ")"}[opening.kind]
+        members = [self._leaf()]
+        while self._expect(",", closing).kind == ",":
+            members.append(self._leaf())
+        return Expression(opening._replace(kind="set"), tuple(members))
+
+    def _is_name(self, token: Token) -> bool:
+        """A column may have the name of a user's operator."""
+        node = self.operators.get((token.kind, 1)) or self.operators.get((token.kind, 2))
+        return token.kind in NAMES or bool(node and not node.shipped and token.text.isidentifier())
+
+    def _peek(self, ahead: int = 0) -> Token:
+        return self.tokens[max(len(self.tokens) - 1 - ahead, 0)]
+
+    def _accept(self, kind: str) -> bool:
+        return self._peek().kind == kind and bool(self.tokens.pop())
+
+    def _expect(self, *kinds: str) -> Token:
+        token = self._peek()
+        if token.kind not in kinds:
+            wanted = " or ".join(_shown(Token(kind, kind, 0)) for kind in kinds)
+            hint = "; a column name with spaces goes in `backticks`" * (token.kind == "word")
+            raise error_at(token.line, f"expected {wanted}, but found {_shown(token)}{hint}")
+        return self.tokens.pop()
+
+
+def _binding(node: Primitive) -> int:
+    if node.shipped:
+        return PRECEDENCE.get(node.symbol or "", COMPARES)
+    return COMPARES if node.ret is Boolean else ATOM - 1
+
+
+def _call(token: Token, node: Primitive, *operands: Expression) -> Expression:
+    depth = 1 + max(operand.depth for operand in operands)
+    if depth > MAX_DEPTH:
+        raise _too_deep(token)
+    return Expression(token._replace(kind="call"), operands, node, depth)
+
+
+def _too_deep(token: Token) -> InputError:
+    cause = f"an expression may be at most {MAX_DEPTH} levels deep; split the rule"
+    return error_at(token.line, cause)
+
+
+def _shown(token: Token) -> str:
+    return "the end of the line" if token.kind == "end" else f"{token.text!r:.60}"

@@ -1,0 +1,84 @@
+"""The types of columns, guessed from how rule text uses them."""
+
+import re
+from collections.abc import Sequence
+
+from ...primitives.basic import equal, is_in, not_in, unequal
+from ...primitives.terminals import Level, Variable
+from ...primitives.types import Boolean, Category, Number, Quantity, Type, Value
+from .syntax import NAMES, Expression
+
+_LITERALS: dict[str, Type] = {"text": Category, "true": Boolean, "false": Boolean}
+
+
+def variables_from_use(roots: Sequence[tuple[Expression, Type]]) -> tuple[Variable, ...]:
+    """A variable for each name in some expressions, each given with the type it must have.
+
+    A column that is only compared with others, or tested for gaps, becomes a category with no
+    listed values: that takes text and numbers alike.
+    """
+    parts = [part for root, _ in roots for part in root.walk()]
+    members = {id(member) for part in parts if part.token.kind == "set" for member in part.operands}
+    names = dict.fromkeys(p.token.text for p in parts if _is_name(p) and id(p) not in members)
+    groups = _Groups(list(names))
+    demands = list(roots)
+    numbered: list[tuple[Expression, Type]] = []  # Weak evidence: 1 may be true, or a category.
+    levels: list[tuple[Expression, Expression]] = []
+    for part in parts:
+        if part.primitive in (is_in, not_in):
+            subject, options = part.operands
+            levels += [(subject, option) for option in options.operands]
+            numeric = all(option.token.kind == "number" for option in options.operands)
+            (numbered if numeric else demands).append((subject, Category))
+        elif part.primitive in (equal, unequal):
+            for a, b in (part.operands, part.operands[::-1]):
+                if _is_name(a) and _is_name(b):
+                    groups.join(a.token.text, b.token.text)
+                elif b.primitive:
+                    demands.append((a, b.primitive.ret))
+                elif not _is_name(b):
+                    levels.append((a, b))
+                    kind = _LITERALS.get(b.token.kind)
+                    (demands if kind else numbered).append((a, kind or Number))
+        elif part.primitive:
+            demands += zip(part.operands, part.primitive.args, strict=False)
+
+    kinds: dict[str, Type] = {}
+    for part, kind in [*demands, *sorted(numbered, key=lambda demand: demand[1] is Number)]:
+        if _is_name(part) and kind is not Value:
+            kinds.setdefault(groups.of(part.token.text), Number if kind is Quantity else kind)
+    seen: dict[str, list[Level]] = {}
+    for subject, level in levels:
+        if _is_name(subject):
+            value = float(level.token.text) if level.token.kind == "number" else level.token.text
+            seen.setdefault(groups.of(subject.token.text), []).append(value)
+
+    def variable(name: str) -> Variable:
+        kind = kinds.get(groups.of(name), Category)
+        values = seen.get(groups.of(name), []) if issubclass(kind, Category) else []
+        texts = [value for value in values if isinstance(value, str)]
+        return Variable(name, kind, categories=sorted(set(texts or values)))
+
+    # x0, x1... are an array's columns, which are matched by position.
+    positional = all(re.fullmatch(r"x[0-9]+", name) for name in names)
+    return tuple(map(variable, sorted(names, key=lambda n: (len(n), n)) if positional else names))
+
+
+def _is_name(part: Expression) -> bool:
+    return part.token.kind in NAMES
+
+
+class _Groups:
+    """Columns that are compared with one another, and so share a type."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.parent = {name: name for name in names}
+
+    def of(self, name: str) -> str:
+        while self.parent[name] != name:
+            self.parent[name] = self.parent[self.parent[name]]
+            name = self.parent[name]
+        return name
+
+    def join(self, a: str, b: str) -> None:
+        self.parent[self.of(a)] = self.of(b)

@@ -1,0 +1,1 @@
+"""Running a long job: progress, time limits, Ctrl-C and clusters."""

@@ -1,0 +1,71 @@
+"""Watching a run: its learning curve, and the reasons to stop early, Ctrl-C among them."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Progress(NamedTuple):
+    trials: int
+    budget: int
+    seconds: float
+    macroclassifiers: int
+    score: float
+
+
+Callback = Callable[[Progress], bool | None]
+
+
+@dataclass
+class Watch:
+    """`stopped_by` stays "budget" unless something else ends the run first."""
+
+    budget: int | None  # None leaves it to the trainer.
+    time_limit: float | None = None
+    callback: Callback | None = None
+    curve: list[Progress] = field(default_factory=list)
+    stopped_by: str = "budget"
+    started: float = field(default_factory=time.monotonic)
+
+    def out_of_time(self) -> bool:
+        if self.time_limit is not None and time.monotonic() - self.started > self.time_limit:
+            self.stopped_by = "time limit"
+        return self.stopped_by != "budget"
+
+    def report(self, trials: int, macroclassifiers: int, score: float) -> bool:
+        """Note a point of the curve, and say whether to stop."""
+        seconds = time.monotonic() - self.started
+        self.curve.append(
+            Progress(trials, self.budget or 0, seconds, macroclassifiers, float(score))
+        )
+        try:
+            if self.callback and self.callback(self.curve[-1]):
+                self.stopped_by = "callback"
+        except KeyboardInterrupt:
+            self.stopped_by = "interrupt"
+        return self.out_of_time()
+
+
+@contextmanager
+def gentle_interrupt(watch: Watch) -> Iterator[None]:
+    """The first Ctrl-C stops the run at its next check; a second one stops the program."""
+    if (
+        threading.current_thread() is not threading.main_thread()
+        or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+    ):
+        yield
+        return
+
+    def stop(*_: object) -> None:
+        watch.stopped_by = "interrupt"
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,0 +1,1 @@
+"""Local search for better conditions on the memory. It knows nothing of populations."""

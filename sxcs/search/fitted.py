@@ -1,0 +1,178 @@
+"""Sums, products and distances over several variables, found by sparse logistic regression.
+
+Growing a sum one term at a time stalls where there is noise, or where the terms need weights.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+
+import numpy as np
+
+from ..conditions.language import Language
+from ..conditions.literals import shortest
+from ..primitives import basic
+from ..primitives.extra import distance, weigh
+from ..primitives.terminals import Constant
+from ..primitives.tree import Tree
+from ..primitives.types import Array, Weight
+from .splits import SplitFinder
+
+MAX_TERMS = 10
+MAX_FITTED = 40
+RIDGE = 1.0
+STRAY_BITS = 500.0
+SIGNIFICANCE = 1.0  # A term stays if its squared z-score is past this.
+
+
+def fitted_sum(finder: SplitFinder, terms: Sequence[Tree]) -> Tree | None:
+    """A sum of a few of the terms, with the simplest weights that serve."""
+    roundings = partial(_roundings, weighted=finder.language.has(weigh))
+    weights = _best_weights(finder, finder.evaluate(list(terms)), roundings)
+    return None if weights is None else _spelled(terms, weights, finder.language)
+
+
+def fitted_product(finder: SplitFinder, terms: Sequence[Tree]) -> Tree | None:
+    """A product and quotient of a few positive terms, which is a sum of their logarithms."""
+    values = finder.evaluate(list(terms))
+    positive = np.flatnonzero(~(values <= 0).any(axis=1))
+    powers = _best_weights(finder, np.log(values[positive]), _powers)
+    if powers is None or not 2 <= np.abs(powers).sum() <= MAX_TERMS:
+        return None
+    powers = powers.astype(int) * (1 if powers.max() > 0 else -1)
+    sides = [
+        reduce(partial(Tree, basic.multiply), [terms[row] for row in rows])
+        for sign in (1, -1)
+        if (rows := np.repeat(positive, np.maximum(sign * powers, 0)).tolist())
+    ]
+    product = reduce(partial(Tree, basic.divide), sides)
+    return product if finder.language.speaks(product) and finder.language.type_of(product) else None
+
+
+def fitted_disc(finder: SplitFinder, terms: Sequence[Tree]) -> Tree | None:
+    """The distance from a centre, which is where a sum with squares in it turns."""
+    values, hits = finder.evaluate(list(terms[: MAX_FITTED // 2]))[:, :-1], len(finder.hits)
+    if min(hits, len(finder.misses)) < 2 or not finder.language.has(basic.subtract):
+        return None
+    with np.errstate(all="ignore"):
+        present = np.ma.masked_invalid(values)
+        means, spreads = present.mean(axis=1).filled(0), present.std(axis=1).filled(0)
+        offsets = values - means[:, None]
+        slopes, bends = np.split(_fit_weights(np.vstack([offsets, offsets**2]), hits), 2)
+        rows = sorted(np.argsort(-np.abs(bends) * spreads**2, kind="stable")[:2].tolist())
+        centres = (means - slopes / (2 * bends))[rows]
+    if not np.isfinite(centres).all():
+        return None
+    sides = [
+        Tree(basic.subtract, terms[row], shortest(centre - play, centre + play))
+        for row, centre, play in zip(
+            rows, centres.tolist(), (spreads[rows] / 50).tolist(), strict=True
+        )
+    ]
+    return Tree(distance, *sides)
+
+
+def _best_weights(
+    finder: SplitFinder, values: Array, roundings: Callable[[Array], list[Array]]
+) -> Array | None:
+    hits = len(finder.hits)
+    if min(hits, len(finder.misses), len(values)) < 2:
+        return None
+    weights = np.zeros(len(values))
+    with np.errstate(all="ignore"):
+        chosen = _promising(values[:, :-1], hits)
+        weights[chosen] = _fit_weights(values[chosen, :-1], hits)
+        if np.count_nonzero(weights) < 2 or not np.isfinite(weights).all():
+            return None
+        forms, values = np.array(roundings(weights)), values[chosen]
+        totals = forms[:, chosen] @ np.nan_to_num(values)
+        agreement = np.corrcoef(weights[chosen] @ np.nan_to_num(values), totals)[0, 1:]
+    totals[(forms[:, chosen] != 0) @ np.isnan(values)] = np.nan
+    # The forms come simplest first, and a later one has to earn its digits. But one that strays
+    # from the fit gives up margin, which a count of errors does not show.
+    bits = 2.0 * (np.arange(len(forms)) + np.count_nonzero(forms, axis=1))
+    test = finder.best(totals, bits + STRAY_BITS * (1 - np.nan_to_num(agreement) ** 2))
+    return forms[test.row] if test else None
+
+
+def _powers(weights: Array) -> list[Array]:
+    return [np.round(highest * weights / np.abs(weights).max()) for highest in (1, 1.4, 2, 2.4, 3)]
+
+
+def _promising(values: Array, hits: int) -> list[int]:
+    """The terms whose means differ most between hits and misses, as many as can be fitted."""
+    if len(values) <= MAX_FITTED:
+        return list(range(len(values)))
+    filled = np.nan_to_num(values)
+    gaps = (filled[:, :hits].mean(axis=1) - filled[:, hits:].mean(axis=1)) / filled.std(axis=1)
+    return sorted(np.argsort(-np.abs(gaps), kind="stable")[:MAX_FITTED].tolist())
+
+
+def _fit_weights(values: Array, hits: int) -> Array:
+    """A weight for each term, most of them zero. The first columns of `values` are the hits."""
+    present = ~np.isnan(values)
+    means = np.where(present, values, 0).sum(axis=1) / present.sum(axis=1)
+    centred = np.where(present, values - means[:, None], 0)
+    scales = np.sqrt((centred**2).mean(axis=1))
+    kept = np.flatnonzero(np.isfinite(scales) & (scales > 1e-9 * np.abs(means)))
+    design = np.vstack([centred[kept] / scales[kept, None], np.ones(values.shape[1])])
+    target = np.arange(values.shape[1]) < hits
+    ridge = np.append(np.full(len(kept), RIDGE), 1e-3)
+    weights, steps = np.zeros(len(design)), 6
+    while len(kept):
+        for _ in range(steps):  # Newton's method.
+            chance = 0.5 + 0.5 * np.tanh(weights @ design / 2)
+            covariance = np.linalg.inv(
+                (design * (chance * (1 - chance))) @ design.T + np.diag(ridge)
+            )
+            weights += covariance @ (design @ (target - chance) - ridge * weights)
+        significance = (weights**2 / np.diag(covariance))[:-1]
+        if len(kept) <= MAX_TERMS and significance.min() > SIGNIFICANCE:
+            break
+        # Drop the least significant terms, and let the others make up for them.
+        order = np.argsort(significance, kind="stable")
+        weakest, rest = np.split(order, [max(1, (len(kept) - MAX_TERMS) // 3)])
+        block = covariance[np.ix_(weakest, weakest)]
+        weights -= covariance[:, weakest] @ np.linalg.solve(block, weights[weakest])
+        rows = [*sorted(rest), -1]
+        kept, design, weights, ridge, steps = (
+            kept[rows[:-1]],
+            design[rows],
+            weights[rows],
+            ridge[rows],
+            1,
+        )
+    raw = np.zeros(len(values))
+    raw[kept] = weights[:-1] / scales[kept]
+    return raw
+
+
+def _roundings(weights: Array, weighted: bool) -> list[Array]:
+    """Simple weights like these: their signs, whole multiples of a common size, two digits."""
+    sizes = np.sort(np.abs(weights[weights != 0]))
+    relative = weights / sizes[len(sizes) // 2]
+    forms = [np.sign(weights), np.sign(np.round(relative)), np.sign(np.round(weights / sizes[-1]))]
+    if weighted:
+        forms += [
+            np.round(relative * scale)
+            for scale in (1, 2, 3)
+            if sizes[-1] < 20 * sizes[len(sizes) // 2]
+        ]
+        forms.append(np.array([float(f"{weight:.2g}") for weight in relative.tolist()]))
+    return forms
+
+
+def _spelled(terms: Sequence[Tree], weights: Array, language: Language) -> Tree | None:
+    """The sum as a tree, up to its sign; None if the language cannot say it."""
+    if (weights < 0).sum() > (weights > 0).sum():
+        weights = -weights
+    total = None
+    for position in np.argsort(weights < 0, kind="stable").tolist():
+        term, weight = terms[position], float(weights[position])
+        if weight == 0:
+            continue
+        minus = weight < 0 and language.has(basic.subtract)
+        weight = -weight if minus else weight
+        if weight != 1:
+            term = Tree(weigh, Constant(weight, Weight), term)
+        total = term if total is None else Tree(basic.subtract if minus else basic.add, total, term)
+    return total if total and language.speaks(total) and language.type_of(total) else None

@@ -1,1 +1,0 @@
-"""Running a controller on tables and on problems."""

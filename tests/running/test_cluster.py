@@ -1,0 +1,126 @@
+"""The same result on one core, on several, and on a Dask cluster that loses a worker."""
+
+import os
+import socket
+
+import numpy as np
+import pandas as pd
+import pytest
+from joblib import Parallel, delayed
+from typer.testing import CliRunner
+
+from sxcs import InputError, SXCSClassifier
+from sxcs.cli import app
+from sxcs.running import cluster as parallel
+
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    # Even with no dashboard, the scheduler serves its health on this address.
+    "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+}
+# The primitive notes each worker that calls it. When asked to, it kills one in mid-run.
+DOMAIN = """\
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+
+from sxcs.primitives import COMPARISON, LOGIC, Number, primitive
+
+@primitive
+def gap(a: Number, b: Number) -> Number:
+    if os.environ.get("IS_WORKER"):
+        log = Path({folder!r}, f"worker-{{os.getpid()}}")
+        with log.open("a") as file:
+            file.write(".")
+        if log.stat().st_size >= 20:
+            try:
+                log.with_name("kill").rename(log.with_name("killed"))
+            except FileNotFoundError:
+                pass
+            else:
+                os.kill(os.getpid(), signal.SIGKILL)
+    return np.abs(a - b)
+"""
+
+
+def table():
+    X = pd.DataFrame(np.random.default_rng(0).random((300, 3)).round(2), columns=list("abc"))
+    return X, np.where(abs(X.a - X.b) > 0.3, "far", "near")
+
+
+def sxcs(command):
+    result = CliRunner().invoke(app, command.split(), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        local_directory=str(tmp_path_factory.mktemp("dask")),
+        env={"IS_WORKER": "1"},
+        **LOOPBACK,
+    ) as cluster:
+        yield cluster
+
+
+def test_islands_give_the_same_result_for_any_number_of_workers():
+    def fitted(islands, jobs):
+        model = SXCSClassifier(islands=islands, n_jobs=jobs, trials=200, random_state=0)
+        model.fit(*table())
+        return str(model.rules_), model.population_.to_csv()
+
+    alone = fitted(3, 1)
+    assert fitted(3, 2) == alone
+    assert fitted(2, 1) != alone
+
+
+@pytest.mark.parametrize("work", ["--islands 3", "--cv 3"])
+def test_a_cluster_that_loses_a_worker_gives_the_same_result(work, dask, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, y = table()
+    X.assign(label=y).to_csv(tmp_path / "table.csv", index=False)
+    (tmp_path / "domain.py").write_text(DOMAIN.format(folder=str(tmp_path)))
+    fit = f"fit table.csv --target label --primitives domain.py --trials 400 {work}"
+    here = sxcs(fit)
+    assert "gap(" in here
+    assert not list(tmp_path.glob("worker-*"))
+
+    (tmp_path / "kill").touch()
+    assert sxcs(f"{fit} --scheduler {dask.scheduler_address}") == here
+    assert (tmp_path / "killed").exists()
+    assert len(list(tmp_path.glob("worker-*"))) >= 2
+
+
+def test_work_goes_to_the_workers_and_their_errors_come_back(dask):
+    with parallel.cluster(dask.scheduler_address):
+        assert os.getpid() not in Parallel()(delayed(os.getpid)() for _ in range(4))
+        with pytest.raises(ValueError, match="twelve"):
+            Parallel()([delayed(int)("twelve")])
+
+
+def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(parallel, "CONNECT_SECONDS", 0.5)
+    with socket.socket() as deaf:  # Bound but not listening, so that the port is ours.
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(InputError, match=address), parallel.cluster(address):
+            pass
+
+
+def test_a_cluster_without_workers_is_refused(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(parallel, "CONNECT_SECONDS", 2)
+    with (
+        distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty,
+        pytest.raises(InputError, match="no workers"),
+        parallel.cluster(empty.scheduler_address),
+    ):
+        pass
