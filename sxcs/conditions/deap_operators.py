@@ -1,42 +1,49 @@
-"""A user's DEAP crossover or mutation, kept from making trees that mean nothing."""
+"""Running a user's DEAP crossover or mutation, and keeping what is well typed of its work."""
 
+from collections.abc import Callable, Sequence
 from copy import deepcopy
-from functools import partial
+from random import Random
 from typing import Any
+
+from deap import gp
 
 from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
 from ..primitives.terminals import Constant, Variable
-from ..primitives.tree import Tree
-from .sorts import checked_call
-from .tree import DeapOperator
+from ..primitives.tree import Node, Tree, clauses_of, conjoin
+from .base import Condition
+from .language import Language
+
+DeapOperator = Callable[..., Any]
+
+
+def varied(
+    operator: DeapOperator, parents: Sequence[Condition], language: Language, rng: Random
+) -> list[Condition]:
+    """A child for each parent. One that breaks the types or the limits gives way to its parent."""
+    children = operator(*[deepcopy(conjoin(parent)) for parent in parents])  # They work in place.
+    if isinstance(children, gp.PrimitiveTree):
+        children = [children]
+    if (
+        not isinstance(children, tuple | list)
+        or len(children) != len(parents)
+        or not all(isinstance(child, gp.PrimitiveTree) for child in children)
+    ):
+        raise InputError(f"a DEAP operator must return a tuple or list of {len(parents)} tree(s)")
+    conditions = []
+    for child, parent in zip(children, parents, strict=True):
+        clauses = clauses_of(Tree.from_prefix(map(_own_node, child)))
+        conditions.append(language.trim(clauses) if all(map(language.admits, clauses)) else parent)
+    return conditions
+
+
+def _own_node(node: Any) -> Node:
+    if isinstance(node, Primitive | Variable | Constant):
+        return node
+    if node.arity == 0 and not node.name.startswith("ARG"):
+        return Constant(node.value)
+    raise InputError(f"a DEAP operator used {node.name}, which is not from sxcs.to_deap's set")
 
 
 def vetted(operator: DeapOperator | None) -> DeapOperator | None:
-    """The same operator, except that a senseless child gives way to its parent."""
-    return operator and partial(_apply, operator)
-
-
-def _apply(operator: DeapOperator, *parents: Any) -> Any:
-    children = operator(*map(deepcopy, parents))  # DEAP's operators work in place.
-    if not isinstance(children, tuple) or len(children) != len(parents):
-        return children  # The representation says what is wrong with that.
-    return tuple(c if _makes_sense(c) else p for c, p in zip(children, parents, strict=True))
-
-
-def _makes_sense(child: Any) -> bool:
-    """DEAP's types allow `"a" == "b"`, and a text column against another's numeric code."""
-    for node in child:
-        foreign = node.arity or node.name.startswith("ARG")
-        if foreign and not isinstance(node, Primitive | Variable | Constant):
-            return True  # The representation refuses it by name.
-    nodes = [n if n.arity or isinstance(n, Variable) else _constant(n) for n in child]
-    calls = [part for _, part in Tree.from_prefix(nodes).subtrees() if part.operands]
-    try:
-        return all(checked_call(call.root, list(call.operands)).variables for call in calls)
-    except InputError:
-        return False
-
-
-def _constant(terminal: Any) -> Constant:
-    return terminal if isinstance(terminal, Constant) else Constant(terminal.value)
+    return operator

@@ -75,6 +75,20 @@ class Language:
         """Whether a tree uses no shipped primitive that was left out."""
         return all(not node.arity or not node.shipped or self.has(node) for node in tree)
 
+    def result_type(self, primitive: Primitive, operands: Sequence[Type | None]) -> Type | None:
+        """The type of a call, or None if it is ill typed. None in `operands` is a free constant."""
+        shared = None
+        for wanted, found in zip(primitive.args, operands, strict=True):
+            if found is None:
+                continue
+            if self.is_constant_only(wanted):
+                return None
+            if wanted in GENERIC and issubclass(found, wanted) and shared in (None, found):
+                shared = found
+            elif found is not wanted:
+                return None
+        return shared if primitive.ret in GENERIC else primitive.ret
+
     def type_of(self, tree: Tree) -> Type | None:
         """The type of a tree's value, or None where it puts unlike things together."""
         node = tree.root

@@ -14,13 +14,12 @@ class Coding:
 
     def __init__(self, variables: Sequence[Variable]) -> None:
         self.variables = tuple(variables)
-        texts = [str(level) for v in variables if v.is_text for level in v.categories]
-        self.vocabulary = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+        self.vocabulary = vocabulary_of(variables)
         code = Inputs({}, 0, self.vocabulary).code
         self.codes = {
             position: np.array([*map(code, variable.categories), np.nan])
             for position, variable in enumerate(variables)
-            if variable.ret is Category
+            if issubclass(variable.ret, Category)
         }
 
     def values(self, observations: Array) -> Array:
@@ -30,7 +29,21 @@ class Coding:
             values[position] = codes[np.nan_to_num(values[position], nan=-1).astype(int)]
         return values
 
+    def observations(self, values: Array) -> Array:
+        """The inverse of `values`. A value that is not among the categories becomes a gap."""
+        rows = np.array(values, np.float64)
+        for position, codes in self.codes.items():
+            same = rows[position, ..., None] == codes
+            rows[position] = np.where(same.any(axis=-1), same.argmax(axis=-1), np.nan)
+        return rows.T
+
     def inputs(self, observations: Array) -> Inputs:
         names = [variable.name for variable in self.variables]
         columns = dict(zip(names, self.values(observations), strict=True))
         return Inputs(columns, len(observations), self.vocabulary)
+
+
+def vocabulary_of(variables: Sequence[Variable]) -> dict[str, int]:
+    """A code for each text that the variables list."""
+    texts = [str(level) for v in variables if v.is_text for level in v.categories]
+    return {text: code for code, text in enumerate(dict.fromkeys(texts))}

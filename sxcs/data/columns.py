@@ -15,6 +15,7 @@ from ..primitives.terminals import Variable
 from ..primitives.types import Array, Boolean, Category, Number, Type
 from . import cells
 from .cells import listed
+from .coding import vocabulary_of
 
 
 def infer_variables(
@@ -64,10 +65,8 @@ def encode(
         raise InputError(f"no column {listed(absent)}; the table has {listed(table.columns)}")
     _refuse_repeats(table.columns[table.columns.isin(names)])
     vocabulary = {} if vocabulary is None else vocabulary
-    for variable in variables:
-        if variable.is_text:
-            for category in variable.categories:
-                vocabulary.setdefault(str(category), len(vocabulary))
+    for text in vocabulary_of(variables):
+        vocabulary.setdefault(text, len(vocabulary))
     columns = {v.name: _floats(table[v.name], v, vocabulary) for v in variables}
     return Inputs(columns, len(table), vocabulary)
 

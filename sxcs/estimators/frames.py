@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from ..data.cells import listed
+from ..data.coding import vocabulary_of
 from ..data.columns import encode
 from ..engine.controller import Controller
 from ..primitives.errors import InputError
@@ -106,8 +107,7 @@ def remembered(
 ) -> tuple[Inputs, Array]:
     """The rows in a controller's memory, coded for these variables, and then some more."""
     old = controller.memory.inputs()
-    known = [str(level) for v in variables if v.is_text for level in v.categories]
-    vocabulary = {text: code for code, text in enumerate(dict.fromkeys(known))}
+    vocabulary = vocabulary_of(variables)
     recoded = np.array([*(vocabulary[text] for text in old.vocabulary), np.nan])
     columns = {}
     for variable in variables:
