@@ -38,7 +38,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("primitives", "problems"):
+    if name in ("components", "primitives", "problems"):
         return import_module(f".{name}", __name__)
     if name not in _HOMES:
         raise AttributeError(f"module 'sxcs' has no attribute {name!r}")
@@ -46,4 +46,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "primitives", "problems"]
+    return [*__all__, "components", "primitives", "problems"]

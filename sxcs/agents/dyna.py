@@ -12,7 +12,6 @@ from ..primitives.types import Array
 from ..problems import Problem
 from ..problems.problem import Step
 from . import episodes
-from .expecton_rules import observations
 from .world_model import WorldModel
 
 HORIZON = 10  # The most steps in one imagined episode.
@@ -24,7 +23,7 @@ def dyna_trial(agent: Controller, problem: Problem, model: WorldModel, ratio: in
     steps = episodes.trial(agent, watched, agent.parameters.teletransport)
     if ratio:
         imagined = ImaginedSteps(model)
-        if agent.review and agent.statistics.sequential:
+        if isinstance(agent.review, ValueReplay) and agent.statistics.sequential:
             imagined.fill_in(agent, agent.review, ratio * steps)
         else:
             imagined.wander(agent, ratio * steps)
@@ -56,8 +55,8 @@ class ImaginedSteps:
     """
 
     def __init__(self, model: WorldModel) -> None:
-        modeller = model._modeller
-        self.places = observations(modeller, modeller.memory.values[:, : modeller.memory.size])
+        learner = model._learner
+        self.places = model._coding.observations(learner.memory.values[:, : learner.memory.size])
         outcomes = model._foresee(self.places)
         numbers = {place: at for at, place in enumerate(map(tuple, self.places.tolist()))}
         self.steps: dict[tuple[int, int], tuple[float, int]] = {}  # The reward and the next place.
@@ -80,7 +79,7 @@ class ImaginedSteps:
                 steps -= 1
                 step = self.steps.get((place, agent.act(self.places[place], explore)))
                 if step is None:
-                    agent.previous = None
+                    agent.end_episode()
                     break
                 reward, place = step
                 agent.learn(reward, terminated=place == END)
@@ -100,13 +99,9 @@ class ImaginedSteps:
         untried = [(place, act) for place, act in self.steps if (slots[place], act) not in tried]
         if not untried:
             return
-        review.transitions = Transitions(memory)
-        try:
-            review.transitions.restore(real.snapshot())
-            for place, action in agent.rng.sample(untried, min(most, len(untried))):
-                reward, after = self.steps[place, action]
-                successor = END if after == END else slots[after]
-                review.transitions.add(slots[place], action, reward, successor)
-            review.run(agent._match, agent.time)
-        finally:
-            review.transitions = real
+        imagined = Transitions(memory)
+        imagined.restore(real.snapshot())
+        for place, action in agent.rng.sample(untried, min(most, len(untried))):
+            reward, after = self.steps[place, action]
+            imagined.add(slots[place], action, reward, END if after == END else slots[after])
+        review.run(agent, imagined)

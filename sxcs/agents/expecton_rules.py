@@ -7,7 +7,7 @@ import numpy as np
 
 from ..conditions.base import Condition
 from ..data.coding import Coding
-from ..engine.anticipation.credit import AnticipatoryController
+from ..engine.anticipation.learner import AnticipatoryController
 from ..engine.anticipation.outcomes import CONSTANT, UNKNOWN
 from ..primitives.infix import infix, literal_text, name_text
 from ..primitives.terminals import Variable
@@ -19,21 +19,21 @@ from ..rules.rule import Label
 class ExpectonRule(NamedTuple):
     condition: Condition
     action: int
-    terms: Array  # For each position of an outcome; see engine/outcomes.py.
+    terms: Array  # For each position of an outcome; see engine/anticipation/outcomes.py.
     constants: Array  # As in an observation: a category is its position.
     inputs: int  # The distinct remembered inputs that bear it out.
 
 
-def compact(modeller: AnticipatoryController) -> list[ExpectonRule]:
+def compact(learner: AnticipatoryController) -> list[ExpectonRule]:
     """For each action, take the rule that adds most until none adds anything."""
-    modeller.mend()
-    return [f for action in range(len(modeller.memory.visits)) for f in _cover(modeller, action)]
+    learner.mend()
+    return [f for action in range(len(learner.memory.visits)) for f in _cover(learner, action)]
 
 
-def _cover(modeller: AnticipatoryController, action: int) -> Iterator[ExpectonRule]:
-    credit, population = modeller.credit, modeller.population
-    rules, tried = modeller.rules_for(action), credit.outcomes.tried(action)
-    bits = modeller.memory.clauses.facts["bits"][population.clauses[rules]].sum(axis=1)
+def _cover(learner: AnticipatoryController, action: int) -> Iterator[ExpectonRule]:
+    credit, population = learner.credit, learner.population
+    rules, tried = learner.rules_for(action), credit.outcomes.tried(action)
+    bits = learner.memory.clauses.facts["bits"][population.clauses[rules]].sum(axis=1)
     rules = rules[bits.argsort(kind="stable")]  # Ties go to the shorter condition.
     matched, specified = credit.matched(rules, tried), credit.right[rules] > 0
     unsaid = np.ones((len(tried), credit.outcomes.width))
@@ -42,19 +42,9 @@ def _cover(modeller: AnticipatoryController, action: int) -> Iterator[ExpectonRu
         slots = tried[matched[best]]
         terms, constants = credit.outcomes.expecton(action, slots)
         terms[gains[best] == 0] = UNKNOWN  # Earlier rules say that.
-        constants[:-2] = observations(modeller, constants[:-2, None])[0]
+        constants[:-2] = Coding(learner.memory.variables).observations(constants[:-2])
         unsaid[np.ix_(matched[best], specified[best])] = 0
         yield ExpectonRule(population.conditions[rules[best]], action, terms, constants, len(slots))
-
-
-def observations(modeller: AnticipatoryController, values: Array) -> Array:
-    """Columns of values in the memory's coding, as rows of observations."""
-    rows, memory = values.T.copy(), modeller.memory
-    for at, variable in enumerate(memory.variables):
-        if variable in memory.levels:
-            same = rows[:, at, None] == list(memory.levels[variable])
-            rows[:, at] = np.where(same.any(axis=1), same.argmax(axis=1), np.nan)
-    return rows
 
 
 def foresee(expectons: Sequence[ExpectonRule], coding: Coding, actions: int, rows: Array) -> Array:

@@ -6,14 +6,12 @@ from random import Random
 import numpy as np
 
 from ..compaction.description import DecisionList
-from ..compaction.list_search import ListSearch
-from ..compaction.tidy import tidy
-from ..conditions.base import Condition
+from ..compaction.list_search import ListSearch, as_rule_set
 from ..engine.controller import Controller
 from ..memory.bitsets import pack
 from ..memory.memory import Memory
 from ..primitives.types import Array
-from ..rules.rule import Label, Rule
+from ..rules.rule import Label
 from ..rules.ruleset import RuleSet
 from ..search.fitted import fitted_sum
 from ..search.repair import Repair
@@ -91,7 +89,7 @@ def _search(
     exact: bool,
     owners: Sequence[int] | None = None,
 ) -> ListSearch:
-    pool = candidates(controller)
+    pool = controller.candidates()
     if owners is not None:
         actions = len(controller.memory.payoffs)
         pool = [(c, i) for c, a in pool for i, owner in enumerate(owners) if owner == a % actions]
@@ -108,18 +106,3 @@ def _search(
         max_rules,
         exact,
     )
-
-
-def candidates(controller: Controller) -> list[tuple[Condition, int]]:
-    population = controller.population
-    return [(population.conditions[r], population.keys[r][0]) for r in population.living().tolist()]
-
-
-def as_rule_set(
-    found: DecisionList, search: ListSearch, labels: Sequence[Label], target: str
-) -> RuleSet:
-    language = search.repair.language
-    conditions = [search.clauses.decode(entry.numbers) for entry in found.entries]
-    trees = tidy(conditions, search.repair.memory.inputs(), language)
-    rules = [Rule(tree, labels[e.action]) for tree, e in zip(trees, found.entries, strict=True)]
-    return RuleSet(tuple(rules), labels[found.default], language.variables, target)

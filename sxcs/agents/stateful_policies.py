@@ -10,7 +10,6 @@ import numpy as np
 from ..data.coding import Coding
 from ..engine.controller import Controller
 from ..engine.internal_state.base import InternalState, Register, Window
-from ..engine.internal_state.xcsm import EvolvedRegister
 from ..engine.parameters import MAX_HISTORY
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
@@ -104,7 +103,7 @@ def decisions(controller: Controller, values: Array) -> list[Decision]:
     columns = {v.name: row for v, row in zip(memory.variables, values, strict=True)}
     inputs = Inputs(columns, values.shape[1], memory.vocabulary)
     actions = np.nan_to_num(controller.predictions(inputs), nan=-np.inf).argmax(axis=1)
-    writes = controller.state.writes(values, partial(controller.truth, inputs))
+    writes = controller.action_selection.writes(values, partial(controller.truth, inputs))
     return [(int(action), int(row[action])) for action, row in zip(actions, writes, strict=True)]
 
 
@@ -138,11 +137,11 @@ def spell(decision: Decision, actions: Sequence[Label]) -> Label:
     return "; ".join([str(actions[action]), *parts])
 
 
-def pair_names(state: InternalState, actions: Sequence[Label]) -> Sequence[Label]:
+def pair_names(controller: Controller, actions: Sequence[Label]) -> Sequence[Label]:
     """The name of each action that a rule of the population may have."""
-    if not isinstance(state, EvolvedRegister):
+    writes = controller.action_selection.evolved_writes
+    if not writes:
         return actions
-    writes = state.by_choice.tolist()
     return [spell((action, write), actions) for write in writes for action in range(len(actions))]
 
 

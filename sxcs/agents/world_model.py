@@ -10,7 +10,7 @@ import numpy as np
 from ..arguments import generator, unpack
 from ..checks import check
 from ..data.coding import Coding
-from ..engine.anticipation.credit import AnticipatoryController
+from ..engine.anticipation.learner import AnticipatoryController
 from ..engine.parameters import Parameters
 from ..primitives.errors import InputError
 from ..primitives.terminals import Variable
@@ -69,7 +69,7 @@ class WorldModel:
             raise InputError(f"a world model takes at most {MAX_SENSORS} sensors")
         self.variables = tuple(variables)
         self.actions = tuple(actions if isinstance(actions, Sequence) else range(actions))
-        self._modeller = AnticipatoryController(
+        self._learner = AnticipatoryController(
             variables,
             len(self.actions),
             unpack(primitives)[0],
@@ -98,7 +98,7 @@ class WorldModel:
     def explore(self, env: Any, steps: int) -> "WorldModel":
         """Learn from so many random steps."""
         check("steps", steps, kind=Integral)
-        problem, rng = self._fitting(env), self._modeller.rng
+        problem, rng = self._fitting(env), self._learner.rng
         before = problem.reset(seed=rng.getrandbits(32))[0]
         for _ in range(steps):
             action = rng.randrange(len(self.actions))
@@ -113,9 +113,9 @@ class WorldModel:
         """Learn from one step."""
         if not (isinstance(reward, Real) and math.isfinite(reward)):
             raise InputError(f"a reward must be a finite number; got {reward!r}")
-        encode = self._modeller.memory.encode
+        encode = self._learner.memory.encode
         outcome = np.array([*encode(self._row(after)), reward, bool(terminated)], float)
-        self._modeller.observe(encode(self._row(before)), self._action(action), outcome)
+        self._learner.observe(encode(self._row(before)), self._action(action), outcome)
         self._compacted = None
 
     def predict(self, observation: Any, action: int) -> Expecton:
@@ -156,7 +156,7 @@ class WorldModel:
 
     def _expectons(self) -> list[ExpectonRule]:
         if self._compacted is None:
-            self._compacted = compact(self._modeller)
+            self._compacted = compact(self._learner)
         return self._compacted
 
     def _foresee(self, rows: Array) -> Array:

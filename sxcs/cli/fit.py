@@ -49,6 +49,20 @@ def fit(
     max_rules: Annotated[int | None, _flag(_RULES, "N", "At most N rules.")] = None,
     max_clauses: Annotated[int | None, _flag(_RULES, "N", "At most N clauses a rule.")] = None,
     max_depth: Annotated[int | None, _flag(_RULES, "N", "At most N levels in a tree.")] = None,
+    min_rows: Annotated[int | None, _flag(_RULES, "N", "A rule decides at least N rows.")] = None,
+    max_weights: Annotated[
+        int | None, _flag(_RULES, "N", "At most N columns in a test with fitted weights.")
+    ] = None,
+    parsimony: Annotated[
+        float | None, _flag(_RULES, "X", "Above 1 for fewer rules, below 1 for more.")
+    ] = None,
+    front: Annotated[
+        bool,
+        typer.Option("--front", help="List the best model at each size.", rich_help_panel=_RULES),
+    ] = False,
+    pick: Annotated[
+        int | None, _flag(_RULES, "ROW", "Print and save this row of the front.", min=1)
+    ] = None,
     start_from: Annotated[
         Path | None, _flag(_RULES, "RULES", "Start from a model's rules, or a text file's.")
     ] = None,
@@ -79,6 +93,7 @@ def fit(
 
     from . import learning
     from .domain import read_primitives
+    from .front import HeldOut, all_of, counterpart, describe_front, picked
     from .models import describe_score, scoring_rows
     from .reading.tables import Table
 
@@ -108,6 +123,9 @@ def fit(
         max_rules=max_rules,
         max_clauses=max_clauses,
         max_depth=max_depth,
+        min_rows=min_rows,
+        max_weights=max_weights,
+        parsimony=parsimony,
         class_weight=learning.class_weights(class_weight, y, regress),
         trials=trials,
         time_limit=time_limit,
@@ -117,7 +135,9 @@ def fit(
         random_state=seed,
     )
     with learning.workers(scheduler):
-        rules = learning.train(model, X, y, "learning").rules_
+        learning.train(model, X, y, "learning")
+        rules = model.rules_ = picked(model.front_, pick) if pick else model.rules_
+        unseen: dict[str, list[HeldOut]] = {}
         try:
             if out:
                 (rules if rules_only else model).save(out)
@@ -129,5 +149,16 @@ def fit(
             X_test, y_test = scoring_rows(held_out, rules, target)
             where = f"rows of {held_out.path.name}"
             print(describe_score(rules, X_test, y_test, "Held-out", where), flush=True)
+            if front:  # Its other rows may use other columns.
+                rows_for = scoring_rows(held_out, all_of(model.front_), target)
+                unseen["held-out"] = [(model.front_, *rows_for)]
         if folds and model.stopped_by_ != "interrupt":
-            print(learning.cross_validate(model, X, y, folds, scheduler is not None))
+            results = learning.cross_validate(model, X, y, folds, scheduler is not None)
+            found = [counterpart(rules, r.front) if pick else r.rules for r in results]
+            print(learning.describe_folds(found, X, y, folds))
+            unseen["cross-validated"] = [
+                (result.front, X.iloc[rest], y.iloc[rest])
+                for result, (_, rest) in zip(results, folds, strict=True)
+            ]
+        if front:
+            print(describe_front(model.front_, rules, X, y, unseen))

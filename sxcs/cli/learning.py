@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,11 @@ from .progress import progress_bar
 from .reading.tables import Table
 
 Fold = tuple[Array, Array]
+
+
+class FoldResult(NamedTuple):
+    rules: RuleSet
+    front: list[RuleSet]
 
 
 def variables_of(X: pd.DataFrame, named: list[str] | str, domain: list[Any]) -> Sequence[Variable]:
@@ -100,14 +105,14 @@ def folds(y: pd.Series, count: int, seed: int, regress: bool) -> list[Fold]:
 
 def cross_validate(
     model: Any, X: pd.DataFrame, y: pd.Series, splits: list[Fold], cluster: bool
-) -> str:
-    """Learn afresh for each fold, and describe the scores on the rows that each left out."""
+) -> list[FoldResult]:
+    """Rules for each fold, learned afresh without the rows that the fold leaves out."""
     from joblib import Parallel, delayed
     from sklearn.base import clone
 
     jobs = model.n_jobs or (-1 if cluster else 1)
-    results = Parallel(n_jobs=jobs)(
-        delayed(_score_fold)(
+    fitted = Parallel(n_jobs=jobs)(
+        delayed(_fit_fold)(
             clone(model).set_params(n_jobs=1),
             X,
             y,
@@ -116,8 +121,13 @@ def cross_validate(
         )
         for number, fold in enumerate(splits, 1)
     )
-    scores, sizes = np.transpose(results)
-    rules = model.rules_
+    return list(fitted)
+
+
+def describe_folds(found: list[RuleSet], X: pd.DataFrame, y: pd.Series, splits: list[Fold]) -> str:
+    pairs, rules = zip(found, splits, strict=True), found[0]
+    scores = np.array([own.score(X.iloc[unseen], y.iloc[unseen]) for own, (_, unseen) in pairs])
+    sizes = np.array(list(map(len, found)))
     low, mean, high = (score_text(rules, s) for s in (min(scores), scores.mean(), max(scores)))
     return (
         f"# Held-out {measure_of(rules)}: {mean} by {len(splits)}-fold cross-validation "
@@ -125,13 +135,13 @@ def cross_validate(
     )
 
 
-def _score_fold(
+def _fit_fold(
     model: Any, X: pd.DataFrame, y: pd.Series, fold: Fold, title: str | None
-) -> tuple[float, int]:
-    seen, unseen = fold
+) -> FoldResult:
+    seen, _ = fold
     with warnings.catch_warnings(action="ignore"):  # The full table's notes have been given.
         rows = X.iloc[seen], y.iloc[seen]
         train(model, *rows, title) if title else model.fit(*rows)
     if model.stopped_by_ == "interrupt":
         raise KeyboardInterrupt  # A fold that was cut short would spoil the mean.
-    return model.rules_.score(X.iloc[unseen], y.iloc[unseen]), len(model.rules_)
+    return FoldResult(model.rules_, model.front_)

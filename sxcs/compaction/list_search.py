@@ -1,7 +1,7 @@
 """The search for the decision list with the shortest description."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from random import Random
 
 import numpy as np
@@ -10,9 +10,12 @@ from ..conditions.base import Condition
 from ..memory.bitsets import count, members
 from ..memory.memory import RememberedInput
 from ..primitives.types import Array
+from ..rules.rule import Label, Rule
+from ..rules.ruleset import RuleSet
 from ..search.objective import CAUTION, CAUTION_PER_BIT, Objective, Target, least_loss
 from ..search.repair import Fit, Repair
 from .description import EXACT_ERROR_BITS, RULE_BITS, DecisionList, Description, Entry
+from .tidy import tidy
 
 SWEEPS = 6
 MAX_SUMS = 8
@@ -185,3 +188,13 @@ class ListSearch(Description):
     def _best_candidate(self, reach: Array, right: Array, objective: Objective) -> Entry:
         hits, misses = count(self.hits & (reach & ~right)), count(self.misses & (reach & right))
         return self.pool[least_loss(objective, hits, misses, self.bits)]
+
+
+def as_rule_set(
+    found: DecisionList, search: ListSearch, labels: Sequence[Label], target: str
+) -> RuleSet:
+    language = search.repair.language
+    conditions = [search.clauses.decode(entry.numbers) for entry in found.entries]
+    trees = tidy(conditions, search.repair.memory.inputs(), language)
+    rules = [Rule(tree, labels[e.action]) for tree, e in zip(trees, found.entries, strict=True)]
+    return RuleSet(tuple(rules), labels[found.default], language.variables, target)

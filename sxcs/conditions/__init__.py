@@ -2,16 +2,20 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
 from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
 from ..primitives.terminals import Variable
 from .base import Representation
+from .checked import CheckedRepresentation
+from .deap_operators import DeapOperator
 from .interval import IntervalConditions, UnorderedConditions
 from .language import Language, Limits
 from .messy import MessyConditions
 from .ternary import TernaryConditions
-from .tree import DeapOperator, TreeConditions
+from .tree import TreeConditions
 
 SYNTAXES: dict[str, type[Representation]] = {
     "messy": MessyConditions,
@@ -22,7 +26,7 @@ SYNTAXES: dict[str, type[Representation]] = {
 
 
 def make_representation(
-    name: str,
+    name: Any,
     variables: Sequence[Variable],
     primitives: Iterable[Primitive],
     limits: Limits,
@@ -31,17 +35,28 @@ def make_representation(
     crossover: DeapOperator | None = None,
     mutation: DeapOperator | None = None,
 ) -> Representation:
+    """`name` is that of a shipped representation, or a user's subclass of `Representation`."""
     if name == "tree":
         language = Language(variables, primitives, limits)
         return TreeConditions(language, generality, mutation_rate, crossover, mutation)
+    syntax = SYNTAXES[name] if isinstance(name, str) else name
+    if not (isinstance(syntax, type) and issubclass(syntax, Representation)):
+        raise InputError(f"conditions must be a name or a subclass of Representation; got {name!r}")
+    title = name if isinstance(name, str) else name.__name__
     if crossover or mutation:
-        raise InputError(f"a DEAP crossover or mutation needs tree conditions, not {name}")
-    if custom := [primitive.name for primitive in primitives if not primitive.shipped]:
-        warnings.warn(f"{name} conditions leave out {', '.join(custom)}: use trees", stacklevel=2)
-    syntax = SYNTAXES[name]
+        raise InputError(f"a DEAP crossover or mutation needs tree conditions, not {title}")
+    if syntax.primitives:
+        if custom := [primitive.name for primitive in primitives if not primitive.shipped]:
+            warnings.warn(
+                f"{title} conditions leave out {', '.join(custom)}: use trees", stacklevel=2
+            )
+        primitives, limits = syntax.primitives, replace(limits, depth=1)
     for variable in variables:
         if objection := syntax.objection(variable):
-            raise InputError(f"{name} conditions cannot test {variable.name!r}, {objection}")
-    clauses = min(limits.clauses, syntax.tests_per_variable * len(variables))
-    language = Language(variables, syntax.primitives, Limits(clauses, 1, limits.size))
-    return syntax(language, generality, mutation_rate)
+            raise InputError(f"{title} conditions cannot test {variable.name!r}, {objection}")
+    if syntax.tests_per_variable:
+        limits = replace(
+            limits, clauses=min(limits.clauses, syntax.tests_per_variable * len(variables))
+        )
+    made = syntax(Language(variables, primitives, limits), generality, mutation_rate)
+    return made if isinstance(name, str) else CheckedRepresentation(made)

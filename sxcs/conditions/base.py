@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from random import Random
-from typing import ClassVar, Protocol, TypeAlias, TypeVar
+from typing import Any, ClassVar, Protocol, TypeAlias, TypeVar
 
 from ..primitives import basic
 from ..primitives.definition import Primitive
@@ -12,6 +12,7 @@ from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
 from ..primitives.tree import Tree
 from ..primitives.types import Boolean, Category
+from .growth import TreeGrower
 from .language import Language
 from .literals import among, bit, cut, stock_literals
 
@@ -42,13 +43,19 @@ class Representation(ABC):
 
     # A representation with a syntax of its own names its primitives. Trees take the user's.
     primitives: ClassVar[tuple[Primitive, ...]] = ()
-    tests_per_variable: ClassVar[int]
+    tests_per_variable: ClassVar[int | None] = None
+    grower: TreeGrower | None = None  # With one, repair may give clauses a new shape.
 
     def __init__(self, language: Language, generality: float, mutation_rate: float) -> None:
         self.language = language
         self.generality = generality
         self.mutation_rate = mutation_rate
         self.positions = {variable.name: at for at, variable in enumerate(language.variables)}
+
+    @property
+    def operators(self) -> dict[str, Any]:
+        """A user's DEAP operators by role, which a model file has to name."""
+        return {}
 
     @staticmethod
     def objection(variable: Variable) -> str | None:

@@ -43,7 +43,3 @@ def _own_node(node: Any) -> Node:
     if node.arity == 0 and not node.name.startswith("ARG"):
         return Constant(node.value)
     raise InputError(f"a DEAP operator used {node.name}, which is not from sxcs.to_deap's set")
-
-
-def vetted(operator: DeapOperator | None) -> DeapOperator | None:
-    return operator

@@ -1,26 +1,25 @@
 """S-classifier conditions: expression trees, varied by subtree and by clause."""
 
-import copy
-from collections.abc import Callable
 from random import Random
 from typing import Any
 
 from ..primitives import basic
-from ..primitives.errors import InputError
-from ..primitives.tree import Tree, clauses_of, conjoin
+from ..primitives.tree import Tree, clauses_of
 from ..primitives.types import Boolean
 from .base import Condition, Representation, Situation
+from .deap_operators import DeapOperator, varied
 from .growth import Template, TreeGrower
 from .language import Language, is_numeric
 from .literals import as_levels, opposite
 
 SUBTREE_SHARE = 0.1  # The share of variations that go inside a clause,
 LOGIC_SHARE = 0.02  # and with only logic to vary, most of which whole clauses can say.
-DeapOperator = Callable[..., Any]
 
 
 class TreeConditions(Representation):
     """A user's own DEAP `crossover` or `mutation` replaces the shipped one."""
+
+    grower: TreeGrower
 
     def __init__(
         self,
@@ -36,6 +35,10 @@ class TreeConditions(Representation):
         self.joins = [p for p in (basic.or_, basic.xor) if language.has(p)]
         self.subtree_share = SUBTREE_SHARE if language.beyond_logic else LOGIC_SHARE
 
+    @property
+    def operators(self) -> dict[str, Any]:
+        return {"crossover": self.crossover, "mutation": self.mutation}
+
     def take_stock(self, stock: list[Tree]) -> None:
         self.grower.tests = [
             test
@@ -44,8 +47,8 @@ class TreeConditions(Representation):
         ]
 
     def cross(self, a: Condition, b: Condition, rng: Random) -> tuple[Condition, Condition]:
-        if self.crossover and a and b:
-            first, second = self._through_deap(self.crossover, a, b)
+        if self.crossover:
+            first, second = varied(self.crossover, (a, b), self.language, rng)
             return first, second
         if a and b and rng.random() < self.subtree_share:
             return self._swap_subtrees(a, b, rng)
@@ -61,8 +64,8 @@ class TreeConditions(Representation):
 
     def mutate(self, condition: Condition, situation: Situation, rng: Random) -> Condition:
         """Drop, add, join or vary clauses. The result matches the current input."""
-        if self.mutation and condition:
-            (condition,) = self._through_deap(self.mutation, condition)
+        if self.mutation:
+            (condition,) = varied(self.mutation, (condition,), self.language, rng)
             return self.borrow(condition, situation, rng)
         rate, variables = self.mutation_rate, self.language.variables
         # As for a ternary string, but a wide input must not swamp a condition with new tests.
@@ -122,19 +125,3 @@ class TreeConditions(Representation):
         if new == old or not self.language.admits(new):
             return condition
         return self.language.trim([*clauses_of(new), *[c for c in condition if c is not old]])
-
-    def _through_deap(self, operator: DeapOperator, *parents: Condition) -> list[Condition]:
-        """Run a DEAP operator on editable copies; keep the clauses that obey types and limits."""
-        children = operator(*[copy.deepcopy(conjoin(parent)) for parent in parents])
-        if not isinstance(children, tuple) or len(children) != len(parents):
-            raise InputError(f"a DEAP operator must return a tuple of {len(parents)} tree(s)")
-        trees = [Tree.from_prefix(map(self._own_node, child)) for child in children]
-        return [self.language.trim(filter(self.language.admits, clauses_of(t))) for t in trees]
-
-    def _own_node(self, node: Any) -> Any:
-        """Our node for one that a DEAP operator drew from a primitive set."""
-        if type(node).__module__.startswith("sxcs."):
-            return node
-        if node.arity == 0 and not node.name.startswith("ARG"):
-            return Tree(node.value).root
-        raise InputError(f"a DEAP operator used {node.name}, which is not from sxcs.to_deap's set")

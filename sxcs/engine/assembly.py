@@ -1,57 +1,136 @@
-"""Which parts the parameters call for."""
+"""Making the parts that the parameters call for, and handing them to a controller."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from random import Random
+from typing import cast
 
+from ..conditions import make_representation
+from ..conditions.deap_operators import DeapOperator
+from ..conditions.language import Limits
 from ..memory.memory import Memory
+from ..memory.stock import Stock
+from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
 from ..primitives.terminals import Variable
-from .credit import Credit, Rehearsal
-from .fitness import SCHEMES, Accuracy
-from .internal_state.annealed_register import AnnealedRegister
-from .internal_state.base import InternalState, Window
+from ..primitives.types import Array
+from ..search.repair import Repair
+from .action_selection import ActionSelection
+from .controller import Controller
+from .credit import CheckedCredit, CreditScheme, Rehearsal, WidrowHoff
+from .deletion import make_deletion
+from .discovery import Discovery
+from .fitness import FitnessScheme, make_fitness
+from .internal_state.annealed_register import AnnealedRegister, EpisodeLog
+from .internal_state.base import InternalState, Register, Window
 from .internal_state.xcsm import EvolvedRegister
 from .parameters import Parameters
 from .population import Population
+from .replay.base import Replay
+from .replay.transitions import Transitions
+from .replay.values import ValueReplay
+from .selection import make_selection
 from .statistics import PayoffStatistics
+from .subsumption import Subsumption
 from .xcsf.credit import LinearCredit, LinearRehearsal
 
-
-def internal_state(
-    parameters: Parameters, sensors: Sequence[Variable], actions: int
-) -> InternalState:
-    bits, search = parameters.register_bits, parameters.register_search
-    if not bits:
-        return Window(sensors, parameters.history) if parameters.history else InternalState(sensors)
-    if parameters.history:
-        raise InputError("give register_bits or history, not both")
-    if parameters.prediction != "constant" or parameters.fitness == "strength":
-        raise InputError(
-            "a register needs constant predictions and fitness by accuracy: set register_bits=0"
-        )
-    if search == "review":
-        if not (parameters.review and parameters.fitness == "confidence"):
-            raise InputError(
-                'register_search="review" needs the reviews of the default preset: '
-                'leave review and fitness as they are there, or use preset="classic"'
-            )
-        return AnnealedRegister(sensors, bits)
-    if parameters.rehearsal or parameters.repair:
-        raise InputError(
-            f'register_search="{search}" works without rehearsal and repair: use preset="classic"'
-        )
-    return EvolvedRegister(sensors, bits, actions, wander=search == "xcsm")
+Schemes = Callable[[Population, PayoffStatistics], tuple[CreditScheme, FitnessScheme]]
 
 
-def evaluators(
-    parameters: Parameters, population: Population, memory: Memory, statistics: PayoffStatistics
-) -> tuple[Credit, Accuracy]:
-    """What gives rules their predictions and errors, and what gives them their fitness."""
-    credit = Rehearsal if parameters.rehearsal else Credit
-    if parameters.prediction == "linear":
-        if parameters.fitness == "strength":
-            raise InputError('a strength is one number, so it needs prediction="constant"')
+def payoff_schemes(
+    population: Population, statistics: PayoffStatistics
+) -> tuple[CreditScheme, FitnessScheme]:
+    parameters = population.parameters
+    credit: Callable[[Population, PayoffStatistics], CreditScheme]
+    if not isinstance(parameters.credit, str | None):
+        credit = CheckedCredit
+    elif parameters.prediction == "linear":
         credit = LinearRehearsal if parameters.rehearsal else LinearCredit
-    fitness = SCHEMES[parameters.fitness]
-    return credit(parameters, population, memory, statistics), fitness(
-        parameters, population, statistics
+    else:
+        credit = Rehearsal if parameters.rehearsal else WidrowHoff
+    return credit(population, statistics), make_fitness(population, statistics)
+
+
+def assemble(
+    sensors: Sequence[Variable],
+    actions: int,
+    primitives: Iterable[Primitive],
+    parameters: Parameters,
+    rng: Random,
+    crossover: DeapOperator | None = None,
+    mutation: DeapOperator | None = None,
+    importance: Callable[[Array], float] | None = None,
+    schemes: Schemes = payoff_schemes,
+) -> Controller:
+    if parameters.population_size < 2 * actions:
+        raise InputError(
+            f"population_size {parameters.population_size} is too small to cover "
+            f"{actions} actions: it must be at least {2 * actions}"
+        )
+    state = _internal_state(parameters, sensors)
+    representation = make_representation(
+        parameters.conditions,
+        state.variables,
+        primitives,
+        Limits(parameters.max_clauses, parameters.max_depth, parameters.max_size),
+        parameters.generality,
+        parameters.mutation_rate,
+        crossover,
+        mutation,
     )
+    memory = Memory(representation.language, actions, parameters.memory_size)
+    width = representation.language.limits.clauses
+    population = Population(parameters, width, make_deletion(parameters))
+    statistics = PayoffStatistics(parameters, memory)
+    credit, fitness = schemes(population, statistics)
+    action_selection, transitions = _action_selection(state, fitness, rng)
+    subsumption = Subsumption(parameters, population, memory.clauses, fitness)
+    discovery = Discovery(
+        parameters,
+        population,
+        memory,
+        representation,
+        credit,
+        fitness,
+        make_selection(parameters),
+        action_selection,
+        subsumption,
+        Repair(memory, representation) if parameters.repair else None,
+        rng,
+    )
+    reviews = parameters.review and parameters.fitness == "confidence" and credit.supports_replay
+    return Controller(
+        parameters,
+        state,
+        representation,
+        memory,
+        Stock(memory, representation),
+        population,
+        statistics,
+        credit,
+        fitness,
+        action_selection,
+        subsumption,
+        discovery,
+        ValueReplay(discovery, transitions) if reviews else Replay(),
+        rng,
+        importance,
+    )
+
+
+def _internal_state(parameters: Parameters, sensors: Sequence[Variable]) -> InternalState:
+    if parameters.register_bits:
+        return Register(sensors, parameters.register_bits)
+    return Window(sensors, parameters.history) if parameters.history else InternalState(sensors)
+
+
+def _action_selection(
+    state: InternalState, fitness: FitnessScheme, rng: Random
+) -> tuple[ActionSelection, Transitions]:
+    """With it, where a review is to remember steps."""
+    memory, parameters = fitness.statistics.memory, fitness.parameters
+    if not parameters.register_bits:
+        return ActionSelection(fitness, rng), Transitions(memory)
+    if parameters.register_search == "review":
+        log = EpisodeLog(memory, cast(Register, state), rng)
+        return AnnealedRegister(fitness, rng, log), log
+    return EvolvedRegister(fitness, rng), Transitions(memory)

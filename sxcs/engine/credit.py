@@ -1,40 +1,53 @@
 """How a rule comes by its prediction and error: the published update, or rehearsal."""
 
+import copy
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from ..memory.memory import Memory
+from ..checks import name_of
+from ..primitives.errors import InputError
+from ..primitives.inputs import Inputs
 from ..primitives.types import Array
 from ..search.kernels import split
 from . import kernels
-from .parameters import Parameters
 from .population import Population
+from .protocols import Credit, Rules, Setting
 from .statistics import PayoffStatistics
 from .trial import Trial
 
 
-class Credit:
-    """The Widrow-Hoff update. An offspring keeps what it inherits."""
+class CreditScheme(Credit):
+    """A `Credit` at work on a population, with what repair, replay and saving ask of it."""
 
-    def __init__(
-        self,
-        parameters: Parameters,
-        population: Population,
-        memory: Memory,
-        statistics: PayoffStatistics,
-    ) -> None:
-        self.parameters = parameters
-        self.population = population
-        self.memory = memory
-        self.statistics = statistics
+    supports_replay = False  # Whether a rule's parameters follow from the memory alone.
+
+    def __init__(self, population: Population, statistics: PayoffStatistics) -> None:
+        self.parameters, self.population = population.parameters, population
+        self.memory, self.statistics = statistics.memory, statistics
+        self.setting = Setting(self.parameters, len(self.memory.variables), self.memory.actions)
+
+    def admit(self, rule: int, parents: tuple[int, ...] = (), payoff: float = math.nan) -> None:
+        """Give a new rule its first parameters. Repair says which payoff it was made for."""
+        self.introduce(self.population.rules, rule, parents, self.setting)
 
     def prepare(self, match_set: Array, slot: int) -> None:
         """Bring the predictions of a match set up to date for its input."""
 
-    def introduce(self, rule: int, parent: int | None, payoff: float) -> None:
-        """Give a new rule its first parameters. The payoff is NaN when the rule covers."""
+    def predictions(self, inputs: Inputs) -> Array | None:
+        """The prediction arrays of some inputs, where rules compute their predictions."""
+        return None
+
+    def formula(self, rule: int) -> tuple[float, dict[str, float]] | None:
+        """Where a rule computes its prediction: the intercept, and each variable's slope."""
+        return None
+
+    def is_surprise(self, trial: Trial, mispredicted: bool) -> bool:
+        """Whether a trial showed the rules something that they should have known."""
+        return mispredicted
 
     def target(self, trial: Trial, parent: int) -> Array:
         """The remembered trials that an offspring should match, and those it should not."""
@@ -47,7 +60,7 @@ class Credit:
             memory.clauses.truth.shape[1],
         )
 
-    def inherit(self, rule: int, source: "Credit", theirs: int) -> None:
+    def inherit(self, rule: int, source: "CreditScheme", theirs: int) -> None:
         """Take over whatever it keeps of its own about a rule from another controller."""
 
     def snapshot(self) -> Any:
@@ -56,38 +69,46 @@ class Credit:
     def restore(self, state: Any) -> None:
         """Take back what `snapshot` gave, once the population is in place."""
 
-    def update(self, trial: Trial) -> None:
-        settings = self.parameters
+    def forget_payoffs(self, trial: Trial) -> None:
+        """The world has changed, so start again from this trial."""
+        self.memory.forget_payoffs()
+        self.memory.record(trial.slot, trial.action, trial.payoff)
+        self.population.rules["experience"] = 0
+        self.statistics.accept_change()
+        trial.remembered = math.nan
+
+
+class WidrowHoff(CreditScheme):
+    """The published update. An offspring keeps what it inherits."""
+
+    def update(self, rules: Rules, trial: Trial, setting: Setting) -> None:
+        parameters = setting.parameters
         kernels.widrow_hoff(
-            self.population.rules,
+            rules,
             trial.action_set,
             trial.payoff,
-            float(settings.learning_rate),
-            bool(settings.gradient),
-            float(settings.noise_rate),
+            float(parameters.learning_rate),
+            bool(parameters.gradient),
+            float(parameters.noise_rate),
         )
 
 
-class Rehearsal(Credit):
+class Rehearsal(CreditScheme):
     """A rule's parameters are those of the remembered trials that it matches."""
 
-    def introduce(self, rule: int, parent: int | None, payoff: float) -> None:
+    supports_replay = True
+
+    def admit(self, rule: int, parents: tuple[int, ...] = (), payoff: float = math.nan) -> None:
         self.rehearse(np.array([rule]), payoff)
 
-    def update(self, trial: Trial) -> None:
-        rules, statistics = self.population.rules, self.statistics
+    def update(self, rules: Rules, trial: Trial, setting: Setting) -> None:
         if trial.replayed:
             return
-        if statistics.world_changed:
-            self.memory.forget_payoffs()
-            self.memory.record(trial.slot, trial.action, trial.payoff)
-            rules["experience"] = 0
-            statistics.surprise = statistics.recent_surprise
-            trial.remembered = math.nan
+        if self.statistics.world_changed:
+            self.forget_payoffs(trial)
         if math.isnan(trial.remembered):
-            kernels.count_trial(
-                rules, trial.action_set, trial.payoff, statistics.tolerance, self.memory.limit
-            )
+            tolerance = self.statistics.tolerance
+            kernels.count_trial(rules, trial.action_set, trial.payoff, tolerance, self.memory.limit)
         elif trial.payoff != trial.remembered or trial.payoff != trial.expected:
             self.rehearse(trial.action_set)
 
@@ -103,3 +124,38 @@ class Rehearsal(Credit):
             centre,
             self.statistics.tolerance,
         )
+
+
+class CheckedCredit(CreditScheme):
+    """A user's own. It needs only `update`."""
+
+    def __init__(self, population: Population, statistics: PayoffStatistics) -> None:
+        super().__init__(population, statistics)
+        self.own: Any = self.parameters.credit
+
+    def update(self, rules: Rules, trial: Trial, setting: Setting) -> None:
+        with self._checking(rules):
+            self.own.update(rules, copy.copy(trial), setting)
+
+    def introduce(
+        self, rules: Rules, rule: int, parents: tuple[int, ...], setting: Setting
+    ) -> None:
+        with self._checking(rules):
+            getattr(self.own, "introduce", super().introduce)(rules, rule, parents, setting)
+
+    def wants_covering(self, rules: Rules, match_set: Array, setting: Setting) -> bool:
+        wants = getattr(self.own, "wants_covering", super().wants_covering)
+        with self._checking(rules):
+            return bool(wants(rules, match_set.copy(), setting))
+
+    @contextmanager
+    def _checking(self, rules: Rules) -> Iterator[None]:
+        """The kernels index by a rule's action and numerosity without checking."""
+        before = rules.copy()
+        yield
+        if not kernels.is_sound(rules, before):
+            rules[:] = before
+            raise InputError(
+                f"the credit {name_of(self.own)} must leave predictions finite, errors and "
+                "fitness finite and not negative, and actions and numerosities as they were"
+            )

@@ -1,7 +1,8 @@
 """Where new rules come from: covering, the niche GA and specify."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from random import Random
 
@@ -13,10 +14,13 @@ from ..primitives.types import Array
 from ..search.objective import Target
 from ..search.repair import Repair
 from . import kernels
-from .credit import Credit
-from .fitness import Accuracy
+from .action_selection import ActionSelection
+from .credit import CreditScheme
+from .fitness import FitnessScheme
 from .parameters import Parameters
 from .population import Population
+from .protocols import Selection
+from .selection import roulette
 from .subsumption import Subsumption
 from .trial import Trial
 
@@ -31,12 +35,22 @@ class Discovery:
     population: Population
     memory: Memory
     representation: Representation
-    credit: Credit
-    fitness: Accuracy
+    credit: CreditScheme
+    fitness: FitnessScheme
+    selection: Selection
+    action_selection: ActionSelection
     subsumption: Subsumption
     repair: Repair | None
     rng: Random
     condensing: bool = False  # Selection and deletion go on, but offspring are plain copies.
+
+    @contextmanager
+    def condensation(self) -> Iterator[None]:
+        self.condensing = True
+        try:
+            yield
+        finally:
+            self.condensing = False
 
     def cover(self, slot: int, actions: Iterable[int], time: int) -> None:
         """A rule for each of these actions that matches an input."""
@@ -53,9 +67,10 @@ class Discovery:
     def adopt(self, condition: Condition, action: int, time: int) -> None:
         """Add a rule that has no parents."""
         population, numbers = self.population, self.memory.clauses.encode(condition)
+        action = self.action_selection.for_covering(action)
         twin = population.twin(numbers, action) if self.parameters.macroclassifiers else None
         if twin is None:
-            self.credit.introduce(population.add(condition, numbers, action, time), None, math.nan)
+            self.credit.admit(population.add(condition, numbers, action, time))
         else:
             population.change(twin, 1)
 
@@ -63,7 +78,8 @@ class Discovery:
         """Run the GA once in a niche."""
         settings, population, rng = self.parameters, self.population, self.rng
         situation = RememberedInput(self.memory, trial.slot)
-        parents = self._select(niche), self._select(niche)
+        rivals = population.rules.take(niche)
+        parents = niche.item(self.selection(rivals, rng)), niche.item(self.selection(rivals, rng))
         if self.condensing:
             self._copy(parents, niche, time)
             return
@@ -121,7 +137,7 @@ class Discovery:
         population, clauses, rng = self.population, self.memory.clauses, self.rng
         situation = RememberedInput(self.memory, trial.slot)
         if rng.random() < BORROWING:
-            donor = kernels.choose_fit(population.rules, population.top, rng.random())
+            donor = roulette(population.rules, rng)
             condition = self.representation.borrow(population.conditions[donor], situation, rng)
         else:
             condition = self.representation.mutate(condition, situation, rng)
@@ -150,6 +166,8 @@ class Discovery:
     ) -> int | None:
         """Add an offspring, and give it back unless another rule took its numerosity."""
         settings, population = self.parameters, self.population
+        rate = 0 if self.condensing else settings.mutation_rate
+        action = self.action_selection.for_offspring(action, population.keys[parents[0]][0], rate)
         twin = population.twin(numbers, action) if settings.macroclassifiers else None
         if twin is not None:
             if settings.ga_subsumption and (self.condensing or not self.repair):
@@ -157,17 +175,11 @@ class Discovery:
             population.change(twin, 1)
             return None
         child = population.add(condition, numbers, action, time, parents)
-        self.credit.introduce(child, parents[0], payoff)
+        self.credit.admit(child, parents, payoff)
         if settings.rehearsal:
             self.fitness.rate(np.array([child]))
         return None if self.subsumption.settle(child, niche) else child
 
-    def _select(self, niche: Array) -> int:
-        settings, rules = self.parameters, self.population.rules
-        if settings.selection == "roulette":
-            return kernels.roulette(rules, niche, self.rng.random())
-        return kernels.tournament(rules, niche, float(settings.tournament_size), self.rng.random())
-
     def _another_action(self, action: int) -> int:
-        actions = len(self.memory.payoffs)
+        actions = self.memory.actions
         return (action + self.rng.randrange(1, actions)) % actions if actions > 1 else action

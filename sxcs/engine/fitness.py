@@ -1,46 +1,37 @@
 """The fitness schemes: accuracy, shared within the action set, or strength."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
+import numpy as np
+
+from ..checks import one_each
 from ..primitives.types import Array
 from . import kernels
-from .parameters import Parameters
 from .population import Population
+from .protocols import Fitness, Rules
 from .statistics import PayoffStatistics
 
 
-class Accuracy:
-    """Wilson's: accuracy falls off past epsilon_0, by a power law or exponentially."""
+class FitnessScheme(Fitness):
+    """A `Fitness` at work on a population."""
 
-    complete_map = True  # Every action needs a rule, the wrong ones too.
-
-    def __init__(
-        self, parameters: Parameters, population: Population, statistics: PayoffStatistics
-    ) -> None:
-        self.parameters = parameters
-        self.population = population
+    def __init__(self, population: Population, statistics: PayoffStatistics) -> None:
+        self.parameters, self.population = population.parameters, population
         self.statistics = statistics
 
     def rate(self, members: Array) -> None:
-        settings = self.parameters
-        kernels.rate_accuracy(
-            self.population.rules,
-            members,
-            self.statistics.error_threshold,
-            float(settings.accuracy_falloff),
-            float(settings.accuracy_power),
-            settings.fitness == "exponential",
-        )
+        rules = self.population.rules
+        accuracy = self.accuracy(rules.take(members), self.statistics.error_threshold)
+        rules["accuracy"][members] = accuracy
 
     def update(self, action_set: Array) -> None:
-        self.rate(action_set)
-        beta = float(self.parameters.learning_rate)
-        kernels.share_fitness(self.population.rules, action_set, beta, beta * self.fading)
-
-    @property
-    def fading(self) -> float:
-        """How fast fitness falls, relative to how fast it rises."""
-        return 1.0
+        rules = self.population.rules
+        niche = rules.take(action_set)
+        niche["accuracy"] = self.accuracy(niche, self.statistics.error_threshold)
+        fitness = self.fitness(niche, float(self.parameters.learning_rate))
+        kernels.set_fitness(rules, action_set, niche, fitness)
 
     @property
     def weighting(self) -> int:
@@ -52,50 +43,84 @@ class Accuracy:
         return self.parameters.subsumption_threshold, self.statistics.error_threshold, 0.0
 
 
-class Confidence(Accuracy):
+class PowerLaw(FitnessScheme):
+    """Wilson's: past epsilon_0, accuracy falls off as a power of the error."""
+
+    exponential = False
+
+    def accuracy(self, rules: Rules, error_threshold: float) -> Array:
+        alpha, nu = float(self.parameters.accuracy_falloff), float(self.parameters.accuracy_power)
+        return kernels.accuracies(rules, error_threshold, alpha, nu, self.exponential)
+
+
+class Exponential(PowerLaw):
+    """The falling off of 1995."""
+
+    exponential = True
+
+
+class Confidence(FitnessScheme):
     """Accuracy from the pessimistic error, so that noise is not fitted and needs no threshold."""
 
-    @property
-    def fading(self) -> float:
+    SLOWEST_FADING = 0.05
+
+    def accuracy(self, rules: Rules, error_threshold: float) -> Array:
+        nu = float(self.parameters.accuracy_power)
+        return kernels.confidences(rules, self.statistics.objective, nu)
+
+    def fitness(self, action_set: Rules, learning_rate: float) -> Array:
         """Late on, a rule may be best only in a rare niche, and must last between visits."""
-        return max(
-            0.05, self.statistics.objective.hit_weight / self.statistics.objective.miss_weight
-        )
+        objective = self.statistics.objective
+        fading = max(self.SLOWEST_FADING, objective.hit_weight / objective.miss_weight)
+        return kernels.shared_fitness(action_set, learning_rate, learning_rate * fading)
 
     @property
     def weighting(self) -> int:
         """Fitness that fades slowly flatters a refuted rule; a review works it out afresh."""
         return kernels.BY_FITNESS if self.statistics.sequential else kernels.BY_CONFIDENCE
 
-    def rate(self, members: Array) -> None:
-        kernels.rate_confidence(
-            self.population.rules,
-            members,
-            self.statistics.objective,
-            float(self.parameters.accuracy_power),
-        )
-
     def standard(self, rule: int) -> tuple[int, float, float]:
         return 0, math.inf, float(self.population.rules["accuracy"][rule])
 
 
-class Strength(Accuracy):
+class Strength(FitnessScheme):
     """Kovacs's comparison: fitness is the prediction itself, and is not shared."""
 
     complete_map = False
 
+    def accuracy(self, rules: Rules, error_threshold: float) -> Array:
+        return np.maximum(rules["prediction"] - min(self.statistics.memory.lowest, 0.0), 1e-6)  # type: ignore[no-any-return]
+
+    def fitness(self, action_set: Rules, learning_rate: float) -> Array:
+        return action_set["accuracy"] * action_set["numerosity"]  # type: ignore[no-any-return]
+
     def rate(self, members: Array) -> None:
-        kernels.rate_strength(
-            self.population.rules, members, min(self.statistics.memory.lowest, 0.0)
-        )
-
-    def update(self, action_set: Array) -> None:
-        self.rate(action_set)
+        self.update(members)
 
 
-SCHEMES: dict[str, type[Accuracy]] = {
-    "power": Accuracy,
-    "exponential": Accuracy,
-    "confidence": Confidence,
-    "strength": Strength,
-}
+class CheckedFitness(FitnessScheme):
+    """A user's own. It needs only `accuracy`."""
+
+    def __init__(self, population: Population, statistics: PayoffStatistics) -> None:
+        super().__init__(population, statistics)
+        self.own: Any = self.parameters.fitness
+        self.complete_map = bool(getattr(self.own, "complete_map", True))
+
+    def accuracy(self, rules: Rules, error_threshold: float) -> Array:
+        found = self.own.accuracy(rules.copy(), error_threshold)
+        return one_each("fitness", self.own, "an accuracy", found, rules)
+
+    def fitness(self, action_set: Rules, learning_rate: float) -> Array:
+        found = getattr(self.own, "fitness", super().fitness)(action_set.copy(), learning_rate)
+        return one_each("fitness", self.own, "a fitness", found, action_set)
+
+
+def make_fitness(population: Population, statistics: PayoffStatistics) -> FitnessScheme:
+    name = population.parameters.fitness
+    shipped: dict[str, Callable[[Population, PayoffStatistics], FitnessScheme]] = {
+        "power": PowerLaw,
+        "exponential": Exponential,
+        "confidence": Confidence,
+        "strength": Strength,
+    }
+    return (shipped[name] if isinstance(name, str) else CheckedFitness)(population, statistics)

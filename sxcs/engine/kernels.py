@@ -158,27 +158,45 @@ def widrow_hoff(
 
 
 @kernel
-def rate_accuracy(
-    rules: Array, members: Array, threshold: float, alpha: float, nu: float, exponential: bool
-) -> None:
-    for index in members:
-        rule = rules[index]
-        excess = (rule.error - rule.noise) / threshold
+def accuracies(rules: Array, threshold: float, alpha: float, nu: float, exponential: bool) -> Array:
+    out = np.empty(len(rules), np.float64)
+    for at in range(len(rules)):
+        excess = (rules[at].error - rules[at].noise) / threshold
         if excess < 1:
-            rule.accuracy = 1.0
+            out[at] = 1.0
         else:
-            rule.accuracy = alpha ** (excess - 1) if exponential else alpha * excess**-nu
+            out[at] = alpha ** (excess - 1) if exponential else alpha * excess**-nu
+    return out
 
 
 @kernel
-def share_fitness(rules: Array, action_set: Array, rise: float, fall: float) -> None:
-    total = 0.0
-    for index in action_set:
-        total += (rules[index].accuracy + TINY) * rules[index].numerosity
-    for index in action_set:
-        rule = rules[index]
-        change = (rule.accuracy + TINY) * rule.numerosity / total - rule.fitness
-        rule.fitness += change * (rise if change > 0 else fall)
+def shared_fitness(niche: Array, rise: float, fall: float) -> Array:
+    total, out = 0.0, np.empty(len(niche), np.float64)
+    for at in range(len(niche)):
+        total += (niche[at].accuracy + TINY) * niche[at].numerosity
+    for at in range(len(niche)):
+        change = (niche[at].accuracy + TINY) * niche[at].numerosity / total - niche[at].fitness
+        out[at] = niche[at].fitness + change * (rise if change > 0 else fall)
+    return out
+
+
+@kernel
+def set_fitness(rules: Array, members: Array, niche: Array, fitness: Array) -> None:
+    for at in range(len(members)):
+        rules[members[at]].accuracy, rules[members[at]].fitness = niche[at].accuracy, fitness[at]
+
+
+@kernel
+def is_sound(rules: Array, before: Array) -> bool:
+    """Whether a credit scheme has changed only what it may, and to usable values."""
+    for at in range(len(rules)):
+        rule = rules[at]
+        if rule.numerosity != before[at].numerosity or rule.action != before[at].action:
+            return False
+        finite = math.isfinite(rule.prediction + rule.error + rule.fitness)
+        if rule.numerosity and not (finite and rule.error >= 0 and rule.fitness >= 0):
+            return False
+    return True
 
 
 @kernel
@@ -188,14 +206,6 @@ def claim_share(rules: Array, child: int, action_set: Array) -> None:
     for index in action_set:
         total += rules[index].accuracy * rules[index].numerosity
     rules[child].fitness = rules[child].accuracy / (total + TINY)
-
-
-@kernel
-def rate_strength(rules: Array, members: Array, floor: float) -> None:
-    for index in members:
-        rule = rules[index]
-        rule.accuracy = max(rule.prediction - floor, 1e-6)
-        rule.fitness = rule.accuracy * rule.numerosity
 
 
 @kernel
@@ -225,25 +235,28 @@ def claim_turn(rules: Array, niche: Array, time: int, threshold: float) -> bool:
 
 
 @kernel
-def roulette(rules: Array, niche: Array, draw: float) -> int:
-    total = 0.0
-    for index in niche:
-        total += rules[index].fitness + TINY
+def roulette(niche: Array, draw: float) -> int:
+    """Free rows have no chance, so this serves for the whole population too."""
+    total, last = 0.0, 0
+    for at in range(len(niche)):
+        if niche[at].numerosity:
+            total, last = total + (niche[at].fitness + TINY), at
     left = draw * total
-    for index in niche:
-        left -= rules[index].fitness + TINY
-        if left < 0:
-            return index  # type: ignore[no-any-return]
-    return niche[-1]  # type: ignore[no-any-return]
+    for at in range(last):
+        if niche[at].numerosity:
+            left -= niche[at].fitness + TINY
+            if left < 0:
+                return at
+    return last
 
 
 @kernel
-def tournament(rules: Array, niche: Array, tau: float, draw: float) -> int:
+def tournament(niche: Array, tau: float, draw: float) -> int:
     """Each microclassifier enters with chance tau, so the winner's rank is geometric."""
     merit, size = np.empty(len(niche), np.float64), 0.0
     for at in range(len(niche)):
-        merit[at] = rules[niche[at]].fitness / rules[niche[at]].numerosity
-        size += rules[niche[at]].numerosity
+        merit[at] = niche[at].fitness / niche[at].numerosity
+        size += niche[at].numerosity
     rank = 0.0 if tau == 1 else math.log1p(-draw * (1 - (1 - tau) ** size)) / math.log1p(-tau)
     while True:
         best = 0
@@ -251,148 +264,27 @@ def tournament(rules: Array, niche: Array, tau: float, draw: float) -> int:
             if merit[at] > merit[best]:
                 best = at
         merit[best] = -math.inf
-        rank -= rules[niche[best]].numerosity
-        size -= rules[niche[best]].numerosity
+        rank -= niche[best].numerosity
+        size -= niche[best].numerosity
         if rank < 0 or size == 0:
-            return niche[best]  # type: ignore[no-any-return]
+            return best
 
 
 @kernel
-def choose_fit(rules: Array, top: int, draw: float) -> int:
-    """Roulette on fitness over the whole population."""
-    living, size = np.empty(top, np.int64), 0
-    for index in range(top):
-        living[size] = index
-        size += rules[index].numerosity > 0
-    return roulette(rules, living[:size], draw)
-
-
-@kernel
-def deletion_wheel(rules: Array, top: int, patience: int, delta: float) -> Array:
-    """The running total of the rules' votes for deletion."""
+def deletion_votes(rules: Array, patience: int, delta: float) -> Array:
+    """By niche size; more for a rule with low fitness and more experience than `patience`."""
     fitness, size = 0.0, 0
-    for index in range(top):
-        fitness += rules[index].fitness * (rules[index].numerosity > 0)
+    for index in range(len(rules)):
+        fitness += rules[index].fitness
         size += rules[index].numerosity
-    mean = fitness / size
-    wheel, total = np.empty(top, np.float64), 0.0
-    for index in range(top):
+    mean, votes = fitness / size, np.empty(len(rules), np.float64)
+    for index in range(len(rules)):
         rule = rules[index]
         due = mean * rule.numerosity
         weak = (rule.experience > patience) & (rule.fitness < delta * due)
         penalty = due / (rule.fitness + 1e-12 * mean) if weak else 1.0
-        total += rule.niche_size * rule.numerosity * penalty
-        wheel[index] = total
-    return wheel
-
-
-REFUTED, OPEN, PROVED = 0, 1, 2
-
-
-@kernel
-def generality(clauses: Array, facts: Array, truth: Array, general: int, specific: int) -> int:
-    """Whether one rule matches all that another does: PROVED by a subset of clauses, REFUTED by
-    a remembered input or a variable that only it tests, or else OPEN."""
-    length, tested = 0, np.uint64(0)
-    while clauses[specific, length]:
-        tested |= facts[clauses[specific, length]].variables
-        length += 1
-    for at in range(clauses.shape[1]):
-        clause = clauses[general, at]
-        if clause == 0:
-            break
-        if facts[clause].variables and not facts[clause].variables & tested:
-            return REFUTED
-    verdict = PROVED
-    for mine in range(clauses.shape[1]):
-        clause = clauses[general, mine]
-        if clause == 0:
-            break
-        shared = False
-        for at in range(length):
-            shared |= clauses[specific, at] == clause
-        if shared:
-            continue
-        verdict = OPEN
-        for word in range(truth.shape[1]):
-            outside = truth[0, word] & ~truth[clause, word]
-            for at in range(length):
-                outside &= truth[clauses[specific, at], word]
-            if outside:
-                return REFUTED
-    return verdict
-
-
-@kernel
-def possible_subsumers(
-    rules: Array,
-    clauses: Array,
-    facts: Array,
-    truth: Array,
-    niche: Array,
-    child: int,
-    experience: int,
-    error: float,
-    accuracy: float,
-) -> Array:
-    """The rules of a niche that may be as general as a child, most numerous first.
-
-    A row is: the rule, its verdict, whether it is good enough to subsume, the converse verdict.
-    """
-    found = np.empty((len(niche), 4), np.int64)
-    size = 0
-    for index in niche:
-        rule = rules[index]
-        if index == child or rule.numerosity == 0 or rule.action != rules[child].action:
-            continue
-        verdict = generality(clauses, facts, truth, index, child)
-        if verdict == REFUTED:
-            continue
-        good = rule.experience > experience and rule.error - rule.noise < error
-        good &= rule.accuracy >= accuracy
-        converse = generality(clauses, facts, truth, child, index)
-        if good or converse != REFUTED:
-            at = size
-            while at and rules[found[at - 1, 0]].numerosity < rule.numerosity:
-                for column in range(4):
-                    found[at, column] = found[at - 1, column]
-                at -= 1
-            found[at, 0], found[at, 1], found[at, 2], found[at, 3] = index, verdict, good, converse
-            size += 1
-    return found[:size]
-
-
-@kernel
-def subsumed_in_set(
-    rules: Array,
-    clauses: Array,
-    facts: Array,
-    truth: Array,
-    action_set: Array,
-    experience: int,
-    error: float,
-) -> Array:
-    """Rows of: the set's most general good rule, a rule that it may cover, and the verdict."""
-    found = np.empty((len(action_set), 3), np.int64)
-    general, widest, size = -1, -1, 0
-    for index in action_set:
-        rule = rules[index]
-        if rule.experience > experience and rule.error - rule.noise < error:
-            reach = 0  # The remembered inputs that it matches.
-            for word in range(truth.shape[1]):
-                matched, at = truth[0, word], 0
-                while clauses[index, at]:
-                    matched &= truth[clauses[index, at], word]
-                    at += 1
-                reach += popcount(matched)
-            if reach > widest:
-                general, widest = index, reach
-    for index in action_set:
-        if general >= 0 and index != general:
-            verdict = generality(clauses, facts, truth, general, index)
-            found[size, 0], found[size, 1], found[size, 2] = general, index, verdict
-            size += verdict != REFUTED
-    return found[:size]
+        votes[index] = rule.niche_size * rule.numerosity * penalty
+    return votes
 
 
 @kernel
@@ -461,9 +353,10 @@ def count_trial(
 
 
 @kernel
-def rate_confidence(rules: Array, members: Array, objective: Objective, nu: float) -> None:
+def confidences(rules: Array, objective: Objective, nu: float) -> Array:
     """Accuracy as a power law of the pessimistic miss rate."""
-    for index in members:
-        rule = rules[index]
-        misses = rule.miss_rate * rule.experience
-        rule.accuracy = loss(objective, rule.experience - misses, misses, rule.bits) ** -nu
+    out = np.empty(len(rules), np.float64)
+    for at in range(len(rules)):
+        misses = rules[at].miss_rate * rules[at].experience
+        out[at] = loss(objective, rules[at].experience - misses, misses, rules[at].bits) ** -nu
+    return out

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any
@@ -24,40 +25,49 @@ def _choice(*options: Any) -> Any:
     return field(default=options[0], metadata={"options": options})
 
 
+def _component(method: str, *options: Any) -> Any:
+    """One of the shipped schemes by name, or a user's object that has this method."""
+    return field(default=options[0], metadata={"options": options, "method": method})
+
+
 @dataclass(frozen=True)
 class Parameters:
     """The defaults here are the published ones. docs/parameters.md explains each."""
 
+    # ruff: noqa: RUF009
+
     population_size: int = _whole(1000, 1, 1_000_000)  # N
-    conditions: str = _choice("tree", "messy", "ternary", "interval", "unordered")
+    conditions: Any = _component("mutate", "tree", "messy", "ternary", "interval", "unordered")
     generality: float = _number(0.33, 0, 1)  # P#
     max_clauses: int = _whole(12, 1, 100)
     max_depth: int = _whole(12, 1, 40)
     max_size: int = _whole(80, 3, 400)
 
+    credit: Any = _component("update", None, "widrow-hoff", "rehearsal")  # None: see `rehearsal`.
     prediction: str = _choice("constant", "linear")
     learning_rate: float = _number(0.2, 1e-6, 1)  # beta
     discount: float = _number(0.7, 0, 1)  # gamma
     target: str = _choice("q-learning", "sarsa")
     exploration: float = _number(1.0, 0, 1)  # The chance of a random action while exploring.
+    action_selection: str = _choice("random", "roulette")  # While exploring.
     teletransport: int | None = _number(None, 1, kind=Integral)  # M: the most steps an episode.
     gradient: bool = _choice(False, True)
     noise_rate: float = _number(0.0, 0, 1)  # beta_epsilon, the learning rate of mu; 0 is off.
 
-    fitness: str = _choice("power", "exponential", "strength", "confidence")
+    fitness: Any = _component("accuracy", "power", "exponential", "strength", "confidence")
     error_threshold: float | None = _number(None, 1e-12)  # epsilon_0; None is 1% of the range.
     accuracy_falloff: float = _number(0.1, 1e-6, 1)  # alpha
     accuracy_power: float = _number(5.0, 0, 20)  # nu
 
-    ga_niche: str = _choice("action", "match", "off")
+    ga_niche: str = _choice("action", "match", "population", "off")
     ga_threshold: int = _whole(25)  # theta_GA
-    selection: str = _choice("roulette", "tournament")
+    selection: Any = _component("__call__", "roulette", "tournament")
     tournament_size: float = _number(0.4, 1e-6, 1)  # tau
     crossover_rate: float = _number(0.8, 0, 1)  # chi
     mutation_rate: float = _number(0.04, 0, 1)  # mu
     specify: bool = _choice(False, True)
 
-    deletion: str = _choice("kovacs", "size", "fitness")
+    deletion: Any = _component("__call__", "kovacs", "size", "fitness")
     deletion_threshold: int = _whole(20)  # theta_del
     deletion_fraction: float = _number(0.1, 0, 1)  # delta
     macroclassifiers: bool = _choice(True, False)
@@ -77,9 +87,57 @@ class Parameters:
 
     def __post_init__(self) -> None:
         for setting in fields(self):
-            check(setting.name, getattr(self, setting.name), setting.default, **setting.metadata)
-        if self.fitness == "confidence" and not self.rehearsal:
-            raise InputError('fitness="confidence" needs rehearsal=True')
+            value, limits = getattr(self, setting.name), dict(setting.metadata)
+            method = limits.pop("method", None)
+            if method is None or isinstance(value, str) or value is setting.default:
+                check(setting.name, value, setting.default, **limits)
+            elif not callable(getattr(value, method, None)):
+                names = ", ".join(filter(None, limits["options"]))
+                own = "a function" if method == "__call__" else f"an object with `{method}`"
+                raise InputError(f"{setting.name} must be one of {names}, or {own}; got {value!r}")
+        for refused, cause in self._conflicts():
+            if refused:
+                raise InputError(cause)
+
+    @property
+    def components(self) -> dict[str, Any]:
+        """The parts that are code, by parameter."""
+        roles = [setting.name for setting in fields(self) if "method" in setting.metadata]
+        return {r: part for r in roles if not isinstance(part := getattr(self, r), str | None)}
+
+    def _conflicts(self) -> Iterator[tuple[Any, str]]:
+        linear, strength = self.prediction == "linear", self.fitness == "strength"
+        yield (
+            self.credit is not None and self.rehearsal != (self.credit == "rehearsal"),
+            "credit and rehearsal disagree: give only one of them",
+        )
+        yield (
+            self.fitness == "confidence" and not self.rehearsal,
+            'fitness="confidence" needs rehearsal=True',
+        )
+        yield (
+            linear and "credit" in self.components,
+            'a credit scheme of your own needs prediction="constant"',
+        )
+        if self.register_bits:
+            yield self.history, "give register_bits or history, not both"
+            yield (
+                linear or strength,
+                "a register needs constant predictions and fitness by accuracy: "
+                "set register_bits=0",
+            )
+            reviewed = self.register_search == "review"
+            yield (
+                reviewed and not (self.review and self.fitness == "confidence"),
+                'register_search="review" needs the reviews of the default preset: '
+                'leave review and fitness as they are there, or use preset="classic"',
+            )
+            yield (
+                not reviewed and (self.rehearsal or self.repair),
+                f'register_search="{self.register_search}" works without rehearsal and repair: '
+                'use preset="classic"',
+            )
+        yield linear and strength, 'a strength is one number, so it needs prediction="constant"'
 
     @classmethod
     def from_preset(cls, preset: str = "default", **settings: Any) -> "Parameters":
@@ -90,6 +148,8 @@ class Parameters:
                 hints = [f"; did you mean {n}?" for n in difflib.get_close_matches(name, known, 1)]
                 raise InputError(f"there is no parameter called {name}{''.join(hints)}")
         chosen = PRESETS[preset] | settings
+        if settings.get("credit") is not None and "rehearsal" not in settings:
+            chosen["rehearsal"] = settings["credit"] == "rehearsal"
         if chosen.get("rehearsal"):
             chosen.setdefault("fitness", "confidence")
             chosen.setdefault("register_search", "review")

@@ -1,7 +1,9 @@
 """The macroclassifiers: their conditions, and their parameters in arrays."""
 
 import heapq
+from collections.abc import Iterable, Iterator
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from ..memory.clauses import ALWAYS, NEVER
 from ..primitives.types import Array
 from . import kernels
 from .parameters import Parameters
+from .protocols import Deletion
 
 RULE = np.dtype(
     [
@@ -25,19 +28,21 @@ RULE = np.dtype(
         ("action", "i8"),
         ("numerosity", "i8"),
         ("experience", "i8"),
+        ("tests", "i8"),  # How many clauses its condition has.
         ("stamp", "i8"),  # When the GA last ran in one of its niches.
         ("serial", "i8"),  # Its order of birth.
     ],
     align=True,
 )
+SAVED = tuple(name for name in RULE.names or () if name != "tests")
 Key = tuple[int, ...]
 
 
 class Population:
     """A rule is a row number. A row whose numerosity is zero is free, and matches nothing."""
 
-    def __init__(self, parameters: Parameters, width: int) -> None:
-        self.parameters = parameters
+    def __init__(self, parameters: Parameters, width: int, deletion: Deletion) -> None:
+        self.parameters, self.deletion = parameters, deletion
         self.rules = np.zeros(64, RULE)
         # Clause numbers, padded with ALWAYS so that matching can test four at a time.
         self.clauses = np.full((64, width // 4 * 4 + 4), NEVER, np.int32)
@@ -67,6 +72,10 @@ class Population:
         """The numbers of a rule's clauses."""
         return self.keys[rule][1:]
 
+    def clause_numbers(self) -> Iterator[int]:
+        """The clauses that rules use, with repeats."""
+        return (number for key in self.keys for number in key[1:])
+
     def twin(self, numbers: list[int], action: int) -> int | None:
         """The rule with just these clauses and this action."""
         return self.by_key.get((action, *sorted(numbers)))
@@ -95,6 +104,7 @@ class Population:
         self.conditions[rule] = condition
         self.keys[rule] = key = (action, *sorted(numbers))
         self.by_key.setdefault(key, rule)
+        self.rules["tests"][rule] = len(numbers)
         self.clauses[rule] = numbers + [ALWAYS] * (self.clauses.shape[1] - len(numbers))
 
     def reserve(self, rows: int) -> None:
@@ -128,17 +138,33 @@ class Population:
 
     def make_room(self, rng: Random, extra: int = 0) -> None:
         """Delete by roulette until the population, with some more rules, is within N."""
-        settings = self.parameters
-        while (excess := self.size + extra - settings.population_size) > 0:
-            # The schemes differ in the experience after which low fitness raises a rule's vote.
-            patience = {"kovacs": settings.deletion_threshold, "fitness": -1, "size": 2**62}
-            wheel = kernels.deletion_wheel(
-                self.rules, self.top, patience[settings.deletion], float(settings.deletion_fraction)
-            )
+        while (excess := self.size + extra - self.parameters.population_size) > 0:
+            living = self.living()
+            wheel = self.deletion(self.rules.take(living)).cumsum()
             for _ in range(min(excess, 2)):  # One wheel serves for a pair of offspring.
-                loser = int(wheel.searchsorted(rng.random() * wheel.item(-1), "right"))
+                loser = living.item(wheel.searchsorted(rng.random() * wheel.item(-1), "right"))
                 if self.keys[loser]:
                     self.change(loser, -1)
+
+    def track_niche(self, action_set: Array, weight: float) -> None:
+        kernels.track_niche(
+            self.rules, action_set, float(self.parameters.learning_rate), float(weight)
+        )
+
+    def claim_turn(self, niche: Array, time: int, threshold: float) -> bool:
+        """Whether the GA is due in a niche; if so, its rules are stamped."""
+        return kernels.claim_turn(self.rules, niche, time, threshold)
+
+    def restore(self, state: Any, rules: Iterable[tuple[Condition, list[int]]]) -> None:
+        """Fill an empty population from a snapshot, given each rule's clauses and their numbers."""
+        rows = state["rows"]
+        self.reserve(int(state["top"]) if rows else 0)
+        for row, (condition, numbers), action in zip(rows, rules, state["action"], strict=True):
+            self.place(row, condition, numbers, int(action))
+        for name in SAVED:
+            self.rules[name][rows] = state[name]
+        self.free = sorted(set(range(self.top)) - set(rows))
+        self.size, self.births = sum(state["numerosity"]), int(state["births"])
 
     def _unlist(self, rule: int) -> None:
         if self.by_key.get(self.keys[rule]) == rule:

@@ -1,54 +1,50 @@
 """A controller's state as JSON values, from which it goes on exactly as it would have."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from random import Random
 from typing import Any
 
 import numpy as np
 
+from ..checks import name_of
 from ..conditions.sorts import SHIPPED
+from ..memory.memory import as_json
 from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
-from ..primitives.types import Array, Type
+from ..primitives.tree import Tree
+from ..primitives.types import Type
 from ..rules import codec
-from ..search.objective import Objective
+from .assembly import assemble
 from .controller import Controller
 from .parameters import Parameters
+from .population import SAVED
 from .trial import Trial
 
-JUDGE_STATE = ("trials", "firsts", "system_error", "surprise", "recent_surprise")
+OPERATORS = ("crossover", "mutation", "importance")  # Code that is not a parameter.
 
 
 def snapshot(controller: Controller) -> dict[str, Any]:
     """A step that still waits for its payoff is in it only where there is internal state."""
-    memory, population, keeper = controller.memory, controller.population, controller.stock
+    memory, population = controller.memory, controller.population
     language, living = controller.representation.language, population.living()
-    records, sequential = population.rules[living], controller.statistics.sequential
+    records = population.rules[living]
     conditions = [population.conditions[rule] for rule in living.tolist()]
+    operators = controller.representation.operators | {"importance": controller.importance}
     return {
-        "parameters": asdict(controller.parameters),
+        "parameters": vars(controller.parameters) | named(controller.parameters.components),
+        "operators": {role: name_of(code) for role, code in operators.items() if code},
         "variables": [codec.variable_to_json(variable) for variable in controller.state.sensors],
         "internal": _internal_state(controller),
         "primitives": [p.name if p.shipped else {"custom": p.name} for p in language.primitives],
         "random": controller.rng.getstate()[1],
         "time": controller.time,
-        "judge": {name: getattr(controller.statistics, name) for name in JUDGE_STATE},
-        "sequential": sequential,
-        "objective": controller.statistics.objective,
+        **controller.statistics.snapshot(),
         "credit": controller.credit.snapshot(),
-        "review": controller.review.snapshot() if controller.review and sequential else None,
-        "memory": {
-            "values": _listed(memory.values[:, : memory.size]),
-            "payoffs": _listed(memory.payoffs[:, : memory.size]),
-            "visits": memory.visits[:, : memory.size].tolist(),
-            "arrivals": memory.arrivals,
-            "span": [memory.lowest, memory.highest] if memory.lowest <= memory.highest else None,
-            "vocabulary": list(memory.vocabulary),
-        },
+        "review": controller.review.snapshot(),
+        "memory": memory.snapshot(),
         "clauses": [tree and codec.tree_to_json(tree) for tree in memory.clauses.trees[2:]],
-        "stock": {"clauses": keeper.stock, "at": keeper.stocked_at, "sweep_at": keeper.sweep_at},
+        "stock": controller.stock.snapshot(),
         "population": {
             "rows": living.tolist(),
             "top": population.top,
@@ -56,48 +52,45 @@ def snapshot(controller: Controller) -> dict[str, Any]:
             "conditions": [list(map(codec.tree_to_json, condition)) for condition in conditions],
             # Their order decides how description lengths round when they are added up.
             "numbers": [row[row > 0].tolist() for row in population.clauses[living]],
-            **{name: records[name].tolist() for name in records.dtype.names or ()},
+            **{name: records[name].tolist() for name in SAVED},
         },
     }
 
 
-def restore(data: Any, supplied: Sequence[Primitive | Type], **operators: Any) -> Controller:
-    """`operators` are the controller's arguments that are code, which a file cannot hold."""
-    variables = [codec.variable_from_json(variable, supplied) for variable in data["variables"]]
+def named(components: Mapping[str, Any]) -> dict[str, Any]:
+    return {role: {"custom": name_of(part)} for role, part in components.items()}
+
+
+def restore(
+    data: Any, supplied: Sequence[Primitive | Type], code: Mapping[str, Any] = {}
+) -> Controller:
+    """`code` holds the components and operators that a file only names, by their role."""
+    sensors = [codec.variable_from_json(variable, supplied) for variable in data["variables"]]
     custom = [name["custom"] for name in data["primitives"] if not isinstance(name, str)]
     found = iter(codec.find(custom, supplied))
     primitives = [SHIPPED[n] if isinstance(n, str) else next(found) for n in data["primitives"]]
     rng = Random()
     rng.setstate((3, tuple(data["random"]), None))
-    actions, parameters = len(data["memory"]["payoffs"]), Parameters(**data["parameters"])
-    controller = Controller(variables, actions, primitives, parameters, rng, **operators)
-    variables = list(controller.state.variables)
+    operators = {role: part for role, part in code.items() if role in OPERATORS}
+    components = {role: part for role, part in code.items() if role not in OPERATORS}
+    actions, parameters = (
+        len(data["memory"]["payoffs"]),
+        Parameters(**data["parameters"] | components),
+    )
+    controller = assemble(sensors, actions, primitives, parameters, rng, **operators)
+
+    def tree(data: Any) -> Tree:
+        return codec.tree_from_json(data, controller.state.variables, supplied)
+
     controller.time = int(data["time"])
-    for name in JUDGE_STATE:
-        setattr(controller.statistics, name, data["judge"][name] + 0)
-    controller.statistics.sequential = bool(data.get("sequential"))
-    controller.statistics.objective = Objective(*map(float, data["objective"]))
-    _restore_memory(controller, data["memory"])
-
-    clauses = controller.memory.clauses
-    for number, tree in enumerate(data["clauses"], start=2):
-        if tree is None:
-            clauses.reserve(number + 1)
-            clauses.free.append(number)
-        else:
-            clauses.enter(number, codec.tree_from_json(tree, variables, supplied))
-    keeper, stock = controller.stock, data["stock"]
-    keeper.stocked_at, keeper.sweep_at = int(stock["at"]), int(stock["sweep_at"])
-    keeper.stock = clauses.encode(clauses.decode(stock["clauses"]))
-    controller.representation.take_stock(list(clauses.decode(keeper.stock)))
-
-    conditions = [
-        tuple(codec.tree_from_json(clause, variables, supplied) for clause in condition)
-        for condition in data["population"]["conditions"]
-    ]
+    controller.statistics.restore(data)
+    controller.memory.restore(data["memory"])
+    controller.memory.clauses.restore(None if c is None else tree(c) for c in data["clauses"])
+    controller.stock.restore(data["stock"])
+    conditions = [tuple(map(tree, condition)) for condition in data["population"]["conditions"]]
     _restore_population(controller, data["population"], conditions)
     controller.credit.restore(data["credit"])
-    if controller.review and data.get("review"):
+    if data.get("review"):
         controller.review.restore(data["review"])
     if data.get("internal"):
         _restore_internal_state(controller, data["internal"])
@@ -112,8 +105,8 @@ def _internal_state(controller: Controller) -> Any:
     known = {name: value for name, value in (asdict(trial) | sets).items() if value == value}
     before = controller.state.before
     return {
-        "contents": _listed(contents[None])[0],
-        "before": None if before is None else _listed(before[None])[0],
+        "contents": as_json(contents[None])[0],
+        "before": None if before is None else as_json(before[None])[0],
         "trial": known,
     }
 
@@ -134,27 +127,14 @@ def _restore_internal_state(controller: Controller, data: Any) -> None:
         and np.isin([*trial.match_set, *trial.action_set], range(controller.population.top)).all()
     ):
         raise InputError("the internal state is out of range")
-    state.contents, state.before, controller.previous = contents, before, trial
-
-
-def _restore_memory(controller: Controller, data: Any) -> None:
-    memory = controller.memory
-    values, payoffs = np.array(data["values"], float), np.array(data["payoffs"], float)
-    if values.shape != (len(memory.variables), payoffs.shape[1]) or values.shape[1] > memory.limit:
-        raise InputError("the remembered rows do not fit the variables")
-    memory.vocabulary.update({str(text): code for code, text in enumerate(data["vocabulary"])})
-    if values.shape[1]:
-        slots = memory.remember_all(values, payoffs)
-        memory.visits[:, slots] = data["visits"]
-    memory.lowest, memory.highest = map(float, data["span"] or (math.inf, -math.inf))
-    memory.arrivals = max(int(data["arrivals"]), memory.size)
-    memory.reindex()
+    state.resume(contents, before)
+    controller.previous = trial
 
 
 def _restore_population(controller: Controller, data: Any, conditions: list[Any]) -> None:
     population, settings, top = controller.population, controller.parameters, int(data["top"])
     rows, actions = data["rows"], data["action"]
-    pairs = len(controller.memory.payoffs) * controller.state.choices
+    pairs = controller.memory.actions * controller.action_selection.choices
     # The kernels index by these without checking.
     if not (
         len(set(rows)) == len(rows)
@@ -164,29 +144,8 @@ def _restore_population(controller: Controller, data: Any, conditions: list[Any]
         and all(1 <= numerosity <= settings.population_size for numerosity in data["numerosity"])
     ):
         raise InputError("a rule of the population is out of range")
-    population.reserve(top if rows else 0)
-    orders = data.get("numbers", [[]] * len(rows))
-    for row, condition, action, order in zip(rows, conditions, actions, orders, strict=True):
-        numbers = controller.memory.clauses.encode(condition)
-        if sorted(order) == sorted(numbers):
-            numbers = list(map(int, order))
-        population.place(row, condition, numbers, int(action))
-    for name in population.rules.dtype.names or ():
-        population.rules[name][rows] = data[name]
-    population.free = sorted(set(range(population.top)) - set(rows))
-    population.size, population.births = sum(data["numerosity"]), int(data["births"])
-
-
-def _listed(values: Array) -> Any:
-    """JSON has no NaN, and whole numbers are shorter without their point."""
-    return [
-        [
-            None
-            if value != value
-            else int(value)
-            if abs(value) < 1e15 and value.is_integer()
-            else value
-            for value in row
-        ]
-        for row in values.tolist()
-    ]
+    numbers = list(map(controller.memory.clauses.encode, conditions))
+    for own, order in zip(numbers, data.get("numbers", numbers), strict=True):
+        if sorted(order) == sorted(own):
+            own[:] = map(int, order)
+    population.restore(data, zip(conditions, numbers, strict=True))

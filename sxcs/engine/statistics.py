@@ -1,14 +1,18 @@
 """What counts as the same payoff, and how much a miss costs, given how learning is going."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from ..memory.memory import Memory
 from ..search.objective import CAUTION, CAUTION_PER_BIT, Objective
 from .parameters import Parameters
 from .trial import Trial
 
-MAX_WEIGHT = 50.0
+MAX_WEIGHT = 50.0  # The most trials that one remembered payoff may count as.
 CALM = 0.15  # The rate of surprises below which misses begin to count for more.
+RUNNING = ("trials", "firsts", "system_error", "surprise", "recent_surprise")
 
 
 class PayoffStatistics:
@@ -21,7 +25,7 @@ class PayoffStatistics:
         self.surprise = 0.5
         self.recent_surprise = 0.5  # and over the last few dozen.
         self.objective = Objective(CAUTION, CAUTION_PER_BIT)
-        self.set_tolerance: float | None = None  # A review sets one for each trial that it mends.
+        self._fixed_tolerance: float | None = None
 
     @property
     def error_threshold(self) -> float:
@@ -30,13 +34,46 @@ class PayoffStatistics:
     @property
     def tolerance(self) -> float:
         """Payoffs this close are the same. It narrows to epsilon_0 as far as noise allows."""
-        if self.set_tolerance is not None:
-            return self.set_tolerance
+        if self._fixed_tolerance is not None:
+            return self._fixed_tolerance
         return max(self.error_threshold, min(1.5 * self.system_error, self.memory.payoff_range / 4))
 
     @property
     def world_changed(self) -> bool:
         return self.recent_surprise > self.surprise + 0.4
+
+    def accept_change(self) -> None:
+        self.surprise = self.recent_surprise
+
+    def note_sequence(self) -> None:
+        self.sequential = True
+
+    def weigh(self, hit_weight: float, miss_weight: float) -> None:
+        """Be told what a remembered trial is worth, where trials are not noted one by one."""
+        self.objective = Objective(CAUTION, CAUTION_PER_BIT, hit_weight, miss_weight)
+
+    def expect_error(self, error: float) -> None:
+        """Be told the usual error, likewise."""
+        self.system_error = error
+
+    @contextmanager
+    def tolerating(self, tolerance: float) -> Iterator[None]:
+        """A review has a tolerance of its own for each trial that it mends."""
+        self._fixed_tolerance = tolerance
+        try:
+            yield
+        finally:
+            self._fixed_tolerance = None
+
+    def snapshot(self) -> dict[str, Any]:
+        means = {name: getattr(self, name) for name in RUNNING}
+        return {"judge": means, "sequential": self.sequential, "objective": self.objective}
+
+    def restore(self, state: Any) -> None:
+        for name in RUNNING:
+            setattr(self, name, state["judge"][name] + 0)
+        self.sequential = bool(state.get("sequential"))
+        self.objective = Objective(*map(float, state["objective"]))
 
     def note_error(self, trial: Trial) -> None:
         """Take only a trial's error into account."""

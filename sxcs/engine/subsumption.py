@@ -1,13 +1,17 @@
 """Merging rules that say the same, and absorbing those that say less. Always on a proof."""
 
+import numpy as np
+
 from ..memory.clauses import ClauseTable
+from ..memory.jit import kernel, popcount
 from ..primitives.tree import conjoin
 from ..primitives.types import Array
 from ..symbolic import implies
-from . import kernels
-from .fitness import Accuracy
+from .fitness import FitnessScheme
 from .parameters import Parameters
 from .population import Population
+
+REFUTED, OPEN, PROVED = 0, 1, 2
 
 
 class Subsumption:
@@ -16,7 +20,7 @@ class Subsumption:
         parameters: Parameters,
         population: Population,
         clauses: ClauseTable,
-        fitness: Accuracy,
+        fitness: FitnessScheme,
     ) -> None:
         self.parameters = parameters
         self.population = population
@@ -26,9 +30,11 @@ class Subsumption:
     def settle(self, child: int, niche: Array) -> bool:
         """Hand an offspring's numerosity to a rule that subsumes or equals it; say if one did."""
         settings, population = self.parameters, self.population
+        if not (settings.ga_subsumption or settings.macroclassifiers):
+            return False
         for rule, verdict, good, converse in self._candidates(child, niche):
             may_subsume = good and settings.ga_subsumption
-            may_merge = converse != kernels.REFUTED and settings.macroclassifiers
+            may_merge = converse != REFUTED and settings.macroclassifiers
             if not (may_subsume or may_merge) or not self._proved(verdict, rule, child):
                 continue
             equivalent = may_merge and self._proved(converse, child, rule)
@@ -43,14 +49,14 @@ class Subsumption:
     def heir(self, twin: int, niche: Array) -> int:
         """The rule that gains from an offspring just like `twin`: its subsumer, if any."""
         for rule, verdict, good, converse in self._candidates(twin, niche):
-            if good and converse != kernels.PROVED and self._proved(verdict, rule, twin):
+            if good and converse != PROVED and self._proved(verdict, rule, twin):
                 return rule
         return twin
 
     def sweep(self, action_set: Array) -> None:
         """Action-set subsumption: the most general good rule absorbs all that it covers."""
         population, clauses = self.population, self.clauses
-        pairs = kernels.subsumed_in_set(
+        pairs = subsumed_in_set(
             population.rules,
             population.clauses,
             clauses.facts,
@@ -65,7 +71,7 @@ class Subsumption:
 
     def _candidates(self, child: int, niche: Array) -> list[list[int]]:
         population, clauses = self.population, self.clauses
-        return kernels.possible_subsumers(  # type: ignore[no-any-return]
+        return possible_subsumers(  # type: ignore[no-any-return]
             population.rules,
             population.clauses,
             clauses.facts,
@@ -76,8 +82,8 @@ class Subsumption:
         ).tolist()
 
     def _proved(self, verdict: int, general: int, specific: int) -> bool:
-        if verdict != kernels.OPEN or not self.parameters.proofs:
-            return verdict == kernels.PROVED
+        if verdict != OPEN or not self.parameters.proofs:
+            return verdict == PROVED
         given = self.population.numbers(specific)
         wanted = [number for number in self.population.numbers(general) if number not in given]
         return implies(conjoin(self.clauses.decode(given)), conjoin(self.clauses.decode(wanted)))
@@ -85,3 +91,109 @@ class Subsumption:
 
 def _size(condition: tuple[list[object], ...]) -> int:
     return sum(len(clause) + 1 for clause in condition)
+
+
+@kernel
+def generality(clauses: Array, facts: Array, truth: Array, general: int, specific: int) -> int:
+    """Whether one rule matches all that another does: PROVED by a subset of clauses, REFUTED by
+    a remembered input or a variable that only it tests, or else OPEN."""
+    length, tested = 0, np.uint64(0)
+    while clauses[specific, length]:
+        tested |= facts[clauses[specific, length]].variables
+        length += 1
+    for at in range(clauses.shape[1]):
+        clause = clauses[general, at]
+        if clause == 0:
+            break
+        if facts[clause].variables and not facts[clause].variables & tested:
+            return REFUTED
+    verdict = PROVED
+    for mine in range(clauses.shape[1]):
+        clause = clauses[general, mine]
+        if clause == 0:
+            break
+        shared = False
+        for at in range(length):
+            shared |= clauses[specific, at] == clause
+        if shared:
+            continue
+        verdict = OPEN
+        for word in range(truth.shape[1]):
+            outside = truth[0, word] & ~truth[clause, word]
+            for at in range(length):
+                outside &= truth[clauses[specific, at], word]
+            if outside:
+                return REFUTED
+    return verdict
+
+
+@kernel
+def possible_subsumers(
+    rules: Array,
+    clauses: Array,
+    facts: Array,
+    truth: Array,
+    niche: Array,
+    child: int,
+    experience: int,
+    error: float,
+    accuracy: float,
+) -> Array:
+    """The rules of a niche that may be as general as a child, most numerous first.
+
+    A row is: the rule, its verdict, whether it is good enough to subsume, the converse verdict.
+    """
+    found = np.empty((len(niche), 4), np.int64)
+    size = 0
+    for index in niche:
+        rule = rules[index]
+        if index == child or rule.numerosity == 0 or rule.action != rules[child].action:
+            continue
+        verdict = generality(clauses, facts, truth, index, child)
+        if verdict == REFUTED:
+            continue
+        good = rule.experience > experience and rule.error - rule.noise < error
+        good &= rule.accuracy >= accuracy
+        converse = generality(clauses, facts, truth, child, index)
+        if good or converse != REFUTED:
+            at = size
+            while at and rules[found[at - 1, 0]].numerosity < rule.numerosity:
+                for column in range(4):
+                    found[at, column] = found[at - 1, column]
+                at -= 1
+            found[at, 0], found[at, 1], found[at, 2], found[at, 3] = index, verdict, good, converse
+            size += 1
+    return found[:size]
+
+
+@kernel
+def subsumed_in_set(
+    rules: Array,
+    clauses: Array,
+    facts: Array,
+    truth: Array,
+    action_set: Array,
+    experience: int,
+    error: float,
+) -> Array:
+    """Rows of: the set's most general good rule, a rule that it may cover, and the verdict."""
+    found = np.empty((len(action_set), 3), np.int64)
+    general, widest, size = -1, -1, 0
+    for index in action_set:
+        rule = rules[index]
+        if rule.experience > experience and rule.error - rule.noise < error:
+            reach = 0  # The remembered inputs that it matches.
+            for word in range(truth.shape[1]):
+                matched, at = truth[0, word], 0
+                while clauses[index, at]:
+                    matched &= truth[clauses[index, at], word]
+                    at += 1
+                reach += popcount(matched)
+            if reach > widest:
+                general, widest = index, reach
+    for index in action_set:
+        if general >= 0 and index != general:
+            verdict = generality(clauses, facts, truth, general, index)
+            found[size, 0], found[size, 1], found[size, 2] = general, index, verdict
+            size += verdict != REFUTED
+    return found[:size]

@@ -1,6 +1,6 @@
 """A population as a table, and moving rules into another controller."""
 
-import math
+from collections.abc import Sequence
 from typing import Any
 
 from ..conditions.base import Condition
@@ -8,8 +8,8 @@ from ..primitives.errors import InputError
 from ..primitives.infix import infix
 from ..primitives.terminals import Variable
 from ..primitives.tree import Tree, conjoin
+from ..search.linear_models import linear_tree
 from .controller import Controller
-from .xcsf.credit import LinearCredit
 
 SHOWN = ("prediction", "error", "fitness", "numerosity", "experience")
 
@@ -29,10 +29,19 @@ def population_frame(controller: Controller, actions: Any) -> Any:
         "size": [len(tree) for tree in trees],
         "tree": pd.Series(trees, dtype=object),
     }
-    if isinstance(controller.credit, LinearCredit):
-        columns["formula"] = [infix(controller.credit.tree(rule)) for rule in living.tolist()]
+    if formulas := list(filter(None, map(controller.credit.formula, living.tolist()))):
+        columns["formula"] = [
+            _spelled(*formula, controller.memory.variables) for formula in formulas
+        ]
     order = ["numerosity", "fitness"]
     return pd.DataFrame(columns).sort_values(order, ascending=False, ignore_index=True)
+
+
+def _spelled(intercept: float, slopes: dict[str, float], variables: Sequence[Variable]) -> str:
+    """A computed prediction, to six digits, for people to read."""
+    leaves = {variable.name: Tree(variable) for variable in variables}
+    terms = [(float(f"{slope:.6g}"), leaves[name]) for name, slope in slopes.items()]
+    return infix(linear_tree(float(f"{intercept:.6g}"), terms))
 
 
 def transfer(source: Controller, target: Controller) -> None:
@@ -53,7 +62,7 @@ def transfer(source: Controller, target: Controller) -> None:
         for name in ("prediction", "error", "fitness", "niche_size", "centre", "experience"):
             mine.rules[name][copy] = record[name]
         if target.memory.size:
-            target.credit.introduce(copy, None, math.nan)
+            target.credit.admit(copy)
         target.credit.inherit(copy, source.credit, rule)
 
 

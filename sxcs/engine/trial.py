@@ -8,6 +8,8 @@ from ..primitives.types import Array
 
 @dataclass(slots=True)
 class Trial:
+    """A set of rules is an array of their rows in the population."""
+
     slot: int  # Where the memory keeps the input.
     action: int
     match_set: Array
@@ -19,3 +21,4 @@ class Trial:
     payoff: float = math.nan  # P: the reward plus the discounted value of what followed.
     remembered: float = math.nan  # The mean payoff of this input and action before; NaN if new.
     replayed: bool = False  # Drawn from the memory, so it is no new evidence.
+    next_action_set: Array | None = None  # None if the episode ended here.

@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -18,12 +18,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..arguments import generator, unpack
 from ..checks import check
-from ..conditions.deap_operators import vetted
-from ..conditions.tree import DeapOperator
+from ..conditions.deap_operators import DeapOperator
 from ..data.columns import encode, infer_variables
+from ..engine.assembly import assemble
 from ..engine.controller import Controller
 from ..engine.parameters import Parameters
-from ..engine.snapshot import restore, snapshot
+from ..engine.snapshot import named, restore, snapshot
 from ..engine.transfer import transfer
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
@@ -31,14 +31,16 @@ from ..primitives.terminals import Variable
 from ..primitives.tree import Tree
 from ..primitives.types import Array
 from ..rules import model_file
-from ..rules.codec import expect
+from ..rules.codec import expect, rules_from_json, rules_to_json
 from ..rules.parsing.parser import parse_rules
 from ..rules.rule import Rule, plain
 from ..rules.ruleset import RuleSet
 from ..running.progress import Callback, Progress, Watch
 from ..symbolic.trees import reading_order
+from ..systems import configure
 from .frames import as_bit, as_frame, continued, refuse_new_columns, remembered
-from .islands import study_apart
+from .islands import learn_apart
+from .learning import MakeTask, Wishes, learn
 
 MAX_CELLS = 4_000_000  # A wide table is learned from fewer rows.
 CODE = ("primitives", "crossover", "mutation", "callback", "initial_rules")
@@ -48,6 +50,7 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
     """docs/parameters.md describes the arguments."""
 
     rules_: RuleSet
+    front_: list[RuleSet]
     _controller: Controller
     _batches: list[str]
 
@@ -55,12 +58,15 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         self,
         *,
         primitives: Any = None,
-        conditions: str = "tree",
+        conditions: Any = "tree",
         preset: str = "default",
         categorical: Any = None,
         max_rules: int | None = None,
         max_clauses: int = 12,
         max_depth: int = 12,
+        min_rows: int | None = None,
+        parsimony: float = 1.0,
+        max_weights: int = 4,
         trials: int | None = None,
         time_limit: float | None = None,
         callback: Callback | None = None,
@@ -80,6 +86,9 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         self.max_rules = max_rules
         self.max_clauses = max_clauses
         self.max_depth = max_depth
+        self.min_rows = min_rows
+        self.parsimony = parsimony
+        self.max_weights = max_weights
         self.trials = trials
         self.time_limit = time_limit
         self.callback = callback
@@ -106,6 +115,10 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         arguments = {k: v for k, v in self.get_params().items() if k not in CODE}
         if not isinstance(self.random_state, Integral):
             arguments["random_state"] = None
+        components = named(self._controller.parameters.components)
+        arguments |= _among(components, ["conditions"])
+        if self.parameters:
+            arguments["parameters"] = self.parameters | _among(components, self.parameters)
         learner = {
             "kind": next(
                 c.__name__ for c in type(self).__mro__ if c.__module__.startswith("sxcs.")
@@ -115,6 +128,7 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
             "width": self.n_features_in_,
             "curve": self.curve_.to_dict("list"),
             "stopped_by": self.stopped_by_,
+            "front": [rules_to_json(rules) for rules in self.front_],
             "batches": self._batches,
             "targets": self._save_targets(),
             "controller": snapshot(self._controller),
@@ -122,14 +136,20 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         model_file.write(path, self.rules_, learner)
 
     @classmethod
-    def _load(cls, rules: RuleSet, learner: Any, supplied: Any) -> Self:
-        controller = restore(learner["controller"], supplied)
+    def _load(cls, rules: RuleSet, learner: Any, supplied: Any, code: Any) -> Self:
+        controller = restore(learner["controller"], supplied, code)
         language = controller.representation.language
         kinds = [v.ret for v in language.variables if v.ret.columns]
         model = cls(
             primitives=[*language.primitives, *dict.fromkeys(kinds)], **learner["arguments"]
         )
+        model.set_params(**_among(code, ["conditions", "crossover", "mutation"]))
+        if model.parameters:
+            model.parameters = model.parameters | _among(code, model.parameters)
         model.rules_, model._controller = rules, controller
+        model.front_ = [rules_from_json(each, supplied) for each in learner.get("front", ())] or [
+            rules
+        ]
         model._batches = expect(learner["batches"], list)
         model.n_features_in_ = expect(learner["width"], int)
         columns = [expect(name, str) for name in expect(learner["columns"], list)]
@@ -161,6 +181,8 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
     def _learn(self, frame: Any, targets: Array, name: Any, resume: bool, keep_rows: bool) -> Self:
         """Learn from a checked table. `resume` starts from the last population."""
         self._check_arguments()
+        watch = Watch(self.trials, self.time_limit, self.callback)
+        watch.enter("reading the table")
         primitives, types = unpack(self.primitives)
         before = self._controller if resume else None
         if before:
@@ -183,28 +205,31 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
             table = remembered(before, self._remembered_targets(before), variables, more)
 
         design = variables, self._actions(), primitives, self._settings(variables)
-        operators = vetted(self.crossover), vetted(self.mutation)
+        operators = self.crossover, self.mutation
         controllers = [
-            Controller(*design, Random(rng.getrandbits(64)), *operators)
-            for _ in range(self.islands)
+            assemble(*design, Random(rng.getrandbits(64)), *operators) for _ in range(self.islands)
         ]
         for controller in controllers:
-            self._memorise(controller, *table)
+            self._load_rows(controller, *table)
             if before:
                 transfer(before, controller)
 
-        watch = Watch(self.trials, self.time_limit, self.callback)
         target = self.rules_.target if name is None and before else name
-        study = partial(_named, self._study(), "prediction" if target is None else str(target))
+        target = "prediction" if target is None else str(target)
+        wishes = Wishes(target, self.max_rules, self.min_rows, self.parsimony, self.max_weights)
+        make_task = self._task(wishes)
         if self.islands == 1:
-            rules = study(controller, [starts], watch)
+            learned = learn(make_task, controller, [starts], watch)
         else:
-            controller, rules = study_apart(study, controllers, starts, watch, self.n_jobs)
+            controller, learned = learn_apart(make_task, controllers, starts, watch, self.n_jobs)
         controller.population.make_room(controller.rng)
         self._controller, self._batches = controller, [*seen[-1000:], batch]
         self.curve_ = pd.DataFrame(watch.curve, columns=Progress._fields)
         self.stopped_by_ = watch.stopped_by
-        self.rules_ = self._measured(self._in_table_order(rules), inputs, targets)
+        self.front_ = [
+            self._measured(self._in_table_order(r), inputs, targets) for r in learned.front
+        ]
+        self.rules_ = self.front_[learned.front.index(learned.rules)]
         return self
 
     def _in_table_order(self, rules: RuleSet) -> RuleSet:
@@ -222,10 +247,13 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
             "max_depth": self.max_depth,
             **self._suggested(),
         }
-        return Parameters.from_preset(self.preset, **settings | (self.parameters or {}))
+        return configure(self.preset, **settings | (self.parameters or {}))
 
     def _check_arguments(self) -> None:
         check("max_rules", self.max_rules, None, span=(1, np.inf), kind=Integral)
+        check("min_rows", self.min_rows, None, span=(1, np.inf), kind=Integral)
+        check("parsimony", self.parsimony, span=(0.01, 100))
+        check("max_weights", self.max_weights, span=(1, 40), kind=Integral)
         check("trials", self.trials, None, span=(1, np.inf), kind=Integral)
         check("time_limit", self.time_limit, None)
         check("islands", self.islands, span=(1, 1024), kind=Integral)
@@ -260,14 +288,14 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         """Controller settings that suit this kind of table, whatever the preset."""
 
     @abstractmethod
-    def _memorise(self, controller: Controller, inputs: Inputs, targets: Array) -> None: ...
+    def _load_rows(self, controller: Controller, inputs: Inputs, targets: Array) -> None: ...
 
     @abstractmethod
     def _remembered_targets(self, controller: Controller) -> Array: ...
 
     @abstractmethod
-    def _study(self) -> Any:
-        """A picklable `(controller, lists of starting rules, watch, target name) -> RuleSet`."""
+    def _task(self, wishes: Wishes) -> MakeTask:
+        """It must pickle, for islands in other processes."""
 
     @abstractmethod
     def _measured(self, rules: RuleSet, inputs: Inputs, targets: Array) -> RuleSet:
@@ -280,8 +308,8 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
     def _load_targets(self, data: Any) -> None: ...
 
 
-def _named(study: Any, target: str, controller: Controller, starts: Any, watch: Watch) -> Any:
-    return study(controller, starts, watch, target)
+def _among(items: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {name: items[name] for name in names if name in items}
 
 
 def _digest(inputs: Inputs, targets: Array) -> str:

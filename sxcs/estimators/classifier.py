@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..checks import check
 from ..compaction.tidy import turned
-from ..conditions.tree import DeapOperator
+from ..conditions.deap_operators import DeapOperator
+from ..data.columns import encode
 from ..engine.controller import Controller
 from ..engine.transfer import population_frame
 from ..primitives.errors import InputError
@@ -23,7 +24,8 @@ from ..rules.ruleset import RuleSet
 from ..running.progress import Callback
 from .base import RuleLearner
 from .frames import as_targets
-from .labels import memorise, study
+from .labels import Labels, load_labels
+from .learning import MakeTask, Wishes
 
 MAX_CLASSES = 200
 
@@ -40,13 +42,16 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
         self,
         *,
         primitives: Any = None,
-        conditions: str = "tree",
+        conditions: Any = "tree",
         preset: str = "default",
         categorical: Any = None,
         class_weight: Any = None,
         max_rules: int | None = None,
         max_clauses: int = 12,
         max_depth: int = 12,
+        min_rows: int | None = None,
+        parsimony: float = 1.0,
+        max_weights: int = 4,
         trials: int | None = None,
         time_limit: float | None = None,
         callback: Callback | None = None,
@@ -88,6 +93,16 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
         # The rule's own class must come first, as in `predict`.
         shares[np.arange(len(answers)), answers] = shares.max(axis=1) + 1e-6
         return (shares / shares.sum(axis=1, keepdims=True))[self.rules_.deciders(frame)]  # type: ignore[no-any-return]
+
+    def prediction_array(self, X: Any) -> Array:
+        """The population's own payoff for each row and class, with NaN where no rule matches.
+
+        The right class pays 1000. This scores XCS itself: `predict` uses the compacted rules.
+        """
+        frame, memory = self._frame(X, reset=False), self._controller.memory
+        return self._controller.predictions(
+            encode(frame, memory.variables, dict(memory.vocabulary))
+        )
 
     @property
     def population_(self) -> Any:
@@ -170,16 +185,17 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
 
     def _suggested(self) -> dict[str, Any]:
         size = {"population_size": max(600, 100 * len(self.classes_))}
-        return size | {"ga_threshold": 0} if self.preset == "default" else {"population_size": 2000}
+        suggested = {"default": size | {"ga_threshold": 0}, "classic": {"population_size": 2000}}
+        return suggested.get(self.preset, {})
 
-    def _memorise(self, controller: Controller, inputs: Inputs, targets: Array) -> None:
-        memorise(controller, inputs, targets, self._weights(targets)[targets])
+    def _load_rows(self, controller: Controller, inputs: Inputs, targets: Array) -> None:
+        load_labels(controller, inputs, targets, self._weights(targets)[targets])
 
     def _remembered_targets(self, controller: Controller) -> Array:
         return controller.memory.payoffs[:, : controller.memory.size].argmax(axis=0)  # type: ignore[no-any-return]
 
-    def _study(self) -> Any:
-        return partial(study, labels=self._labels(), max_rules=self.max_rules)
+    def _task(self, wishes: Wishes) -> MakeTask:
+        return partial(Labels, wishes=wishes, labels=self._labels())
 
     def _measured(self, rules: RuleSet, inputs: Inputs, targets: Array) -> RuleSet:
         controller = self._controller

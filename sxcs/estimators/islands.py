@@ -1,7 +1,6 @@
 """Populations that learn apart and are then merged."""
 
 import warnings
-from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, nullcontext
 
@@ -10,21 +9,26 @@ from joblib import Parallel, delayed, effective_n_jobs
 from ..engine.controller import Controller
 from ..engine.transfer import transfer
 from ..rules.rule import Rule
-from ..rules.ruleset import RuleSet
 from ..running.progress import Watch, gentle_interrupt
+from .learning import Learned, MakeTask, learn
 
-Study = Callable[[Controller, Sequence[Sequence[Rule]], Watch], RuleSet]
-Island = tuple[Controller, RuleSet, Watch]
+Island = tuple[Controller, Learned, Watch]
 
 
-def study_apart(
-    study: Study, controllers: list[Controller], starts: list[Rule], watch: Watch, jobs: int | None
-) -> tuple[Controller, RuleSet]:
+def learn_apart(
+    make_task: MakeTask,
+    controllers: list[Controller],
+    starts: list[Rule],
+    watch: Watch,
+    jobs: int | None,
+) -> tuple[Controller, Learned]:
     """The merged population and its rules. The curve gains a point as each island ends."""
     workers = min(effective_n_jobs(jobs), len(controllers))
     waves = -(-len(controllers) // workers)
     seconds = watch.time_limit and watch.time_limit / waves
-    tasks = [delayed(_island)(study, each, starts, watch.budget, seconds) for each in controllers]
+    tasks = [
+        delayed(_island)(make_task, each, starts, watch.budget, seconds) for each in controllers
+    ]
     done: list[Island] = []
     # Ctrl-C reaches each island wherever it runs; this process has only to wait for them.
     with gentle_interrupt(watch) if workers > 1 else nullcontext(), warnings.catch_warnings():
@@ -45,7 +49,7 @@ def study_apart(
         transfer(controller, merged)
     if watch.stopped_by == "budget":
         watch.stopped_by = first.stopped_by
-    return merged, study(merged, [list(rules) for _, rules, _ in done], Watch(0))
+    return merged, learn(make_task, merged, [list(own.rules) for _, own, _ in done], Watch(0))
 
 
 def _report(watch: Watch, done: list[Island], islands: int) -> bool:
@@ -60,11 +64,11 @@ def _report(watch: Watch, done: list[Island], islands: int) -> bool:
 
 
 def _island(
-    study: Study,
+    make_task: MakeTask,
     controller: Controller,
     starts: list[Rule],
     trials: int | None,
     seconds: float | None,
 ) -> Island:
     watch = Watch(trials, seconds)
-    return controller, study(controller, [starts], watch), watch
+    return controller, learn(make_task, controller, [starts], watch), watch

@@ -5,29 +5,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..compaction.piecewise.formulas import as_rule_set, is_guard
+from ..compaction.piecewise.formulas import as_formula_rules, is_guard
 from ..compaction.piecewise.planes import planar_lists
 from ..compaction.piecewise.search import PieceSearch
 from ..compaction.piecewise.table import Pieces, Scored, Table, cheapest
-from ..conditions.tree import TreeConditions
 from ..engine.controller import Controller
 from ..engine.transfer import localised
 from ..primitives.inputs import Inputs
 from ..primitives.tree import clauses_of
 from ..primitives.types import Array
 from ..rules.rule import Rule
-from ..rules.ruleset import RuleSet
-from ..running.progress import Watch, gentle_interrupt
+from ..running.progress import Watch
+from .learning import Learned, Task, Wishes
 
 MAX_RULES = 10
 ROUND = 300  # Trials before the first compaction; later rounds are longer.
 MOST_TRIALS = 2000  # A run with no set budget ends here, or after a round that found nothing.
 CLASSIC_TRIALS = 10_000
-FOCUS = 0.4  # The share of trials that go to the rows that the rules fit worst.
 SEARCH_ROWS = 2000  # Pieces are found on a sample, and then fitted to all the rows.
 
 
-def memorise(controller: Controller, inputs: Inputs, targets: Array) -> None:
+def load_quantity(controller: Controller, inputs: Inputs, targets: Array) -> None:
     """Remember a table, or a sample of it."""
     memory = controller.memory
     rows = _sample(controller, len(targets), memory.limit)
@@ -36,44 +34,51 @@ def memorise(controller: Controller, inputs: Inputs, targets: Array) -> None:
     controller.stock.restock()
 
 
-def study(
-    controller: Controller,
-    starts: Sequence[Sequence[Rule]],
-    watch: Watch,
-    target: str,
-    max_rules: int | None,
-) -> RuleSet:
-    """Run trials, then compact. `starts` are lists of rules whose conditions to begin from."""
-    memory, guided = controller.memory, controller.parameters.repair
-    limit, language = max_rules or MAX_RULES, controller.representation.language
-    most = limit - (limit > 3)  # Where rules are not scarce, one is kept for the guard.
-    whole = Table(memory.inputs(), memory.payoffs[0, : memory.size], language)
-    slots = _sample(controller, memory.size, SEARCH_ROWS)
-    table = Table(memory.inputs(slots), whole.targets[slots], language)
-    drafts = [_enter(controller, rules) for rules in starts if rules]
-    patient = watch.budget is not None or not guided
-    if watch.budget is None:
-        watch.budget = MOST_TRIALS if guided else CLASSIC_TRIALS
+class Quantity(Task):
+    """The rules are pieces with formulas. Of `starts`, only the conditions are taken."""
 
-    best, done = table.scored(()), 0
-    errors = _errors(table, best, limit)
-    with gentle_interrupt(watch):
-        while True:
-            length = max(min(ROUND, 2 * memory.size), done // 2) if guided else 2500 + done // 2
-            controller.statistics.system_error = float(np.median(errors))
-            worst = slots[errors > np.quantile(errors, 0.8)].tolist() if guided else []
-            done += _replay(controller, min(length, watch.budget - done), worst, watch)
-            before, best = best, _compact(controller, table, [best.pieces, *drafts], most, watch)
-            drafts, errors = [], _errors(table, best, limit)
-            stop = watch.report(done, len(controller.population), _r_squared(table, errors))
-            stalled = len(watch.curve) > 1 and best.cost > before.cost - 10
-            if not stop and not patient and stalled:
-                watch.stopped_by = "no better rules"
-            if watch.out_of_time() or done >= watch.budget:
-                break
-        search = PieceSearch(whole, best.pieces, (), most)
-        best = search.start(best.pieces)
-        return as_rule_set(whole, search.refine(best).pieces, target, limit)
+    def __init__(
+        self,
+        controller: Controller,
+        starts: Sequence[Sequence[Rule]],
+        watch: Watch,
+        wishes: Wishes,
+        clamp: tuple[float, float] | None = None,
+    ) -> None:
+        super().__init__(controller, starts, watch, wishes)
+        memory, language = self.memory, controller.representation.language
+        self.clamp, self.usual_budget = clamp, MOST_TRIALS if self.guided else CLASSIC_TRIALS
+        self.limit = limit = wishes.max_rules or MAX_RULES
+        self.most = limit - (limit > 3)  # Where rules are not scarce, one is kept for the guard.
+        self.whole = Table(memory.inputs(), memory.payoffs[0, : memory.size], language)
+        self.slots = slots = _sample(controller, memory.size, SEARCH_ROWS)
+        self.table = Table(memory.inputs(slots), self.whole.targets[slots], language)
+        self.drafts = [_enter(controller, rules) for rules in starts if rules]
+        self.best = self.table.scored(())
+        self.errors = _errors(self.table, self.best, limit)
+
+    def begin_round(self, done: int) -> int:
+        self.controller.statistics.expect_error(float(np.median(self.errors)))
+        if not self.guided:
+            return 2500 + done // 2
+        self.hard_rows = self.slots[self.errors > np.quantile(self.errors, 0.8)].tolist()
+        return max(min(ROUND, 2 * self.memory.size), done // 2)
+
+    def action_for(self, slot: int) -> int:
+        return 0
+
+    def compact(self, done: int) -> bool:
+        before, drafts = self.best, [self.best.pieces, *self.drafts]
+        self.best = _compact(self.controller, self.table, drafts, self.most, self.watch)
+        self.drafts, self.errors = [], _errors(self.table, self.best, self.limit)
+        self.score = _r_squared(self.table, self.errors)
+        return bool(self.watch.curve) and self.best.cost > before.cost - 10
+
+    def finish(self) -> Learned:
+        search = PieceSearch(self.whole, self.best.pieces, (), self.most)
+        best = search.refine(search.start(self.best.pieces))
+        rules = as_formula_rules(self.whole, best.pieces, self.wishes.target, self.limit)
+        return Learned(rules, [rules])
 
 
 def _compact(
@@ -83,10 +88,10 @@ def _compact(
     living = population.living()
     ranked = living[np.argsort(-population.rules["fitness"][living], kind="stable")]
     conditions = [population.conditions[rule] for rule in ranked.tolist()]
-    stock = controller.memory.clauses.decode(controller.stock.stock)
+    stock = controller.memory.clauses.decode(controller.stock.numbers)
     search = PieceSearch(table, conditions, stock, most)
     best = cheapest([search.grow(draft) for draft in dict.fromkeys([(), *drafts])])
-    if isinstance(controller.representation, TreeConditions):
+    if controller.representation.grower:
         owners = table.owners(best.pieces)
         regions = [owners == at for at in range(len(best.pieces) + 1)]
         regions += map(table.matched, search.conditions)
@@ -94,16 +99,6 @@ def _compact(
         if planar:
             best = cheapest([best, search.refine(cheapest(planar))])
     return best if watch.out_of_time() else search.prune(best)
-
-
-def _replay(controller: Controller, trials: int, worst: list[int], watch: Watch) -> int:
-    rng, size = controller.rng, controller.memory.size
-    for done in range(trials):
-        if done and watch.out_of_time():
-            return done
-        focused = worst and rng.random() < FOCUS
-        controller.replay(rng.choice(worst) if focused else rng.randrange(size), 0)
-    return trials
 
 
 def _enter(controller: Controller, rules: Sequence[Rule]) -> Pieces:
@@ -120,7 +115,7 @@ def _sample(controller: Controller, rows: int, limit: int) -> Array:
 
 
 def _errors(table: Table, found: Scored, limit: int) -> Array:
-    rules = as_rule_set(table, found.pieces, "", limit)
+    rules = as_formula_rules(table, found.pieces, "", limit)
     return np.abs(rules.predict(table.inputs) - table.targets)  # type: ignore[no-any-return]
 
 

@@ -15,7 +15,8 @@ from ..primitives.types import Array
 from ..rules.ruleset import RuleSet
 from .base import RuleLearner
 from .frames import as_targets
-from .quantity import memorise, study
+from .learning import MakeTask, Wishes
+from .quantity import Quantity, load_quantity
 
 LARGEST = 1e250
 
@@ -70,14 +71,14 @@ class SXCSRegressor(RegressorMixin, RuleLearner):  # type: ignore[misc]
         guided = {"population_size": 400, "ga_threshold": 0}
         return {"prediction": "linear"} | (guided if self.preset == "default" else {})
 
-    def _memorise(self, controller: Controller, inputs: Inputs, targets: Array) -> None:
-        memorise(controller, inputs, targets)
+    def _load_rows(self, controller: Controller, inputs: Inputs, targets: Array) -> None:
+        load_quantity(controller, inputs, targets)
 
     def _remembered_targets(self, controller: Controller) -> Array:
         return controller.memory.payoffs[0, : controller.memory.size]
 
-    def _study(self) -> Any:
-        return partial(study, max_rules=self.max_rules)
+    def _task(self, wishes: Wishes) -> MakeTask:
+        return partial(Quantity, wishes=wishes)
 
     def _measured(self, rules: RuleSet, inputs: Inputs, targets: Array) -> RuleSet:
         return rules.scored(inputs, targets, rows="training rows")

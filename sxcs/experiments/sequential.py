@@ -148,7 +148,7 @@ def _largest_gap(preset: str, trials: int, seed: int) -> float:
     agent = XCS.for_problem(maze, preset=preset, random_state=seed)
     agent.train(maze, trials, until_solved=False)
     views, exact = landscape(maze, agent.parameters.discount)
-    predictions = np.nan_to_num(agent.predictions(Coding(maze.variables).inputs(views)))
+    predictions = np.nan_to_num(agent._controller.predictions(Coding(maze.variables).inputs(views)))
     return float(np.abs(predictions - exact).max() / exact.max())
 
 

@@ -36,9 +36,9 @@ def strengths(problem: Problem, seed: int) -> list[float]:
     agent = classic(problem, seed, fitness="strength", ga_niche="off", learning_rate=1e-4)
     for state, action in CLASSIFIERS.values():
         condition = () if state is None else (bit(problem.variables[0], bool(state)),)
-        agent.discovery.adopt(condition, action, 0)
+        agent._controller.discovery.adopt(condition, action, 0)
     agent.train(problem, 5_000, until_solved=False)
-    return agent.population.rules["prediction"][: len(CLASSIFIERS)].tolist()  # type: ignore[no-any-return]
+    return agent._controller.population.rules["prediction"][: len(CLASSIFIERS)].tolist()  # type: ignore[no-any-return]
 
 
 def strong_overgenerals(runs: Runs) -> list[Finding]:
@@ -62,13 +62,13 @@ def takeover(problem: Problem, fitness: str, seed: int) -> tuple[float, float]:
     shares, scores = [], []
     for _ in range(30):
         scores.append(agent.train(problem, 100, until_solved=False).score)
-        shares.append(_copies_of_e(agent) / agent.population.size)
+        shares.append(_copies_of_e(agent) / agent._controller.population.size)
     return statistics.fmean(shares), statistics.fmean(scores)
 
 
 def _copies_of_e(agent: XCS) -> int:
-    rule = agent.population.twin([], 0)
-    return 0 if rule is None else int(agent.population.rules["numerosity"][rule])
+    rule = agent._controller.population.twin([], 0)
+    return 0 if rule is None else int(agent._controller.population.rules["numerosity"][rule])
 
 
 def threshold(runs: Runs) -> list[Finding]:
@@ -86,6 +86,7 @@ RECOVERED = 0.9  # Strength does not hold 100%, even before the switch.
 LEARNERS: dict[str, tuple[dict[str, Any], str]] = {
     "Complete map (accuracy)": ({}, "quick"),
     "Best-action map (strength)": ({"fitness": "strength"}, "slower: needs the GA"),
+    "NEWBOOLE": ({"preset": "newboole"}, "slower: needs the GA"),
     "Default preset": ({"preset": "default", "conditions": "tree"}, ""),
 }
 
@@ -108,7 +109,9 @@ def recovery(settings: dict[str, Any], seed: int, after: int = 5_000) -> tuple[f
     agent = classic(problem, seed, **settings)
     before = agent.train(problem, after, until_solved=False)
     switched = make("multiplexer-6", switch_after=1)
-    outcome = agent.train(switched, callback=lambda progress: progress.score >= RECOVERED)
+    outcome = agent.train(
+        switched, 4 * after, callback=lambda progress: progress.score >= RECOVERED
+    )
     return before.score, outcome.trials if outcome.score >= RECOVERED else math.inf
 
 

@@ -129,6 +129,15 @@ class ClauseTable:
         self.facts[self.free] = 0
         self._evaluator = None
 
+    def restore(self, clauses: Iterable[Tree | None]) -> None:
+        """Fill a new table with all but the first two clauses of another. None is a free number."""
+        for number, clause in enumerate(clauses, start=2):
+            if clause is None:
+                self.reserve(number + 1)
+                self.free.append(number)
+            else:
+                self.enter(number, clause)
+
     def _forget_spellings(self) -> None:
         self.numbers = {tree: n for n, tree in enumerate(self.trees) if tree is not None}
 

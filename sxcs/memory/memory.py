@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..conditions.language import Language
+from ..data.coding import Coding
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Level, Variable
@@ -16,20 +17,21 @@ from ..primitives.tree import Tree
 from ..primitives.types import Array, Category
 from .clauses import ClauseTable, Selection
 
+ESTIMATE_RATE = 0.5  # A payoff that rests on predictions goes stale, so the newest counts for more.
+
 
 class Memory:
     """An input lives in a numbered slot. When all are taken, the oldest input gives way."""
 
     def __init__(self, language: Language, actions: int, limit: int) -> None:
         self.variables = language.variables
-        self.limit = limit
+        self.actions, self.limit = actions, limit
         self.size = self.arrivals = 0
         self.values = np.zeros((len(self.variables), 64))
         self.payoffs = np.full((actions, 64), np.nan)  # The mean payoff; NaN where untried.
         self.visits = np.zeros((actions, 64), np.int64)
         self.lowest, self.highest = math.inf, -math.inf
-        texts = [level for v in self.variables if v.is_text for level in v.categories]
-        self.vocabulary = {str(text): code for code, text in enumerate(dict.fromkeys(texts))}
+        self.vocabulary = dict(Coding(self.variables).vocabulary)
         self._slots: dict[bytes, int] = {}
         self._columns: dict[str, Array] = {}
         self.clauses = ClauseTable(language, self.inputs, 64)
@@ -93,11 +95,11 @@ class Memory:
         self.clauses.refresh(self.values.shape[1])
         return slots
 
-    def record(self, slot: int, action: int, payoff: float, least_rate: float = 0) -> float:
+    def record(self, slot: int, action: int, payoff: float, estimated: bool = False) -> float:
         """Average a payoff in, and give the mean as it was before: NaN for a first try."""
         before: float = self.payoffs.item(action, slot)
         visits = self.visits[action, slot] = self.visits.item(action, slot) + 1
-        rate = max(1 / visits, least_rate)
+        rate = max(1 / visits, ESTIMATE_RATE * estimated)
         self.payoffs[action, slot] = payoff if visits == 1 else before + rate * (payoff - before)
         self.lowest, self.highest = min(self.lowest, payoff), max(self.highest, payoff)
         return before
@@ -106,11 +108,38 @@ class Memory:
         self.payoffs[:, slots] = np.nan
         self.visits[:, slots] = 0
 
-    def reindex(self) -> None:
-        """Work out again what follows from `values`, after they were put there from outside."""
-        self._columns = {}
+    def recount(self, actions: Array, slots: Array, counts: Array) -> None:
+        """These, and no others, are the trials that are remembered."""
+        self.visits[:] = 0
+        np.add.at(self.visits, (actions, slots), counts)
+        self.payoffs[self.visits == 0] = np.nan
+
+    def measure_payoffs(self) -> None:
+        """Take their range from the payoffs as they now stand."""
+        if len(payoffs := self.payoffs[self.visits > 0]):
+            self.lowest, self.highest = float(payoffs.min()), float(payoffs.max())
+
+    def snapshot(self) -> dict[str, Any]:
+        return {
+            "values": as_json(self.values[:, : self.size]),
+            "payoffs": as_json(self.payoffs[:, : self.size]),
+            "visits": self.visits[:, : self.size].tolist(),
+            "arrivals": self.arrivals,
+            "span": [self.lowest, self.highest] if self.lowest <= self.highest else None,
+            "vocabulary": list(self.vocabulary),
+        }
+
+    def restore(self, state: Any) -> None:
+        values, payoffs = np.array(state["values"], float), np.array(state["payoffs"], float)
+        if values.shape != (len(self.variables), payoffs.shape[1]) or values.shape[1] > self.limit:
+            raise InputError("the remembered rows do not fit the variables")
+        self.vocabulary.update({str(text): code for code, text in enumerate(state["vocabulary"])})
+        if values.shape[1]:
+            slots = self.remember_all(values, payoffs)
+            self.visits[:, slots] = state["visits"]
+        self.lowest, self.highest = map(float, state["span"] or (math.inf, -math.inf))
+        self.arrivals = max(int(state["arrivals"]), self.size)
         self._slots = {_digest(self.values[:, slot].copy()): slot for slot in range(self.size)}
-        self.clauses.refresh(self.values.shape[1])
 
     def _take_slot(self) -> int:
         slot = self.arrivals % self.limit
@@ -132,6 +161,21 @@ class Memory:
 
 def _digest(row: Array) -> bytes:
     return blake2b(row.data, digest_size=16).digest()
+
+
+def as_json(values: Array) -> Any:
+    """JSON has no NaN, and whole numbers are shorter without their point."""
+    return [
+        [
+            None
+            if value != value
+            else int(value)
+            if abs(value) < 1e15 and value.is_integer()
+            else value
+            for value in row
+        ]
+        for row in values.tolist()
+    ]
 
 
 @dataclass(slots=True)

@@ -1,5 +1,6 @@
 """Watching a run: its learning curve, and the reasons to stop early, Ctrl-C among them."""
 
+import logging
 import signal
 import threading
 import time
@@ -17,6 +18,7 @@ class Progress(NamedTuple):
     score: float
 
 
+PHASES = logging.getLogger("sxcs.progress")
 Callback = Callable[[Progress], bool | None]
 
 
@@ -35,6 +37,10 @@ class Watch:
         if self.time_limit is not None and time.monotonic() - self.started > self.time_limit:
             self.stopped_by = "time limit"
         return self.stopped_by != "budget"
+
+    def enter(self, phase: str) -> None:
+        """Log what the run is doing now, for a progress display."""
+        PHASES.info(phase)
 
     def report(self, trials: int, macroclassifiers: int, score: float) -> bool:
         """Note a point of the curve, and say whether to stop."""

@@ -9,7 +9,6 @@ from ..conditions.base import Representation
 from ..conditions.growth import Template, TreeGrower
 from ..conditions.language import is_numeric
 from ..conditions.literals import as_cut, as_levels, opposite
-from ..conditions.tree import TreeConditions
 from ..memory.memory import Memory
 from ..primitives import basic, extra
 from ..primitives.terminals import Variable
@@ -36,8 +35,8 @@ class Repair:
         self.memory, self.clauses = memory, memory.clauses
         self.representation = representation
         self.language = language = representation.language
-        trees = isinstance(representation, TreeConditions)
-        self.grower: TreeGrower | None = getattr(representation, "grower", None)
+        self.grower = representation.grower
+        trees = self.grower is not None
         # Logic over bits and categories is mostly found by adding clauses, which is far cheaper.
         self.reshape_share = 0.7 if language.beyond_logic else 0.03
         self.like_terms = [v for kind, v in language.leaves.items() if is_numeric(kind) and v[1:]]

@@ -16,8 +16,8 @@ def analysis_of(name, letters):
     for rule, letter in enumerate(letters):
         state, action = CLASSIFIERS[letter]
         condition = () if state is None else (bit(problem.variables[0], bool(state)),)
-        agent.discovery.adopt(condition, action, 0)
-        agent.population.rules["prediction"][rule] = strengths[letter]
+        agent._controller.discovery.adopt(condition, action, 0)
+        agent._controller.population.rules["prediction"][rule] = strengths[letter]
     return agent.analyse(problem)
 
 
@@ -40,7 +40,7 @@ def test_e_is_a_strong_overgeneral_only_under_biased_rewards(name, strong):
 
 def test_a_rule_that_is_always_right_can_be_overgeneral_for_accuracy():
     agent = sxcs.XCS.for_problem("corridor-3", preset="classic")
-    agent.discovery.adopt((), 1, 0)
+    agent._controller.discovery.adopt((), 1, 0)
     analysis = agent.analyse("corridor-3")
     assert (analysis.overgeneral_by_strength, analysis.overgeneral_by_accuracy) == (0, 1)
 

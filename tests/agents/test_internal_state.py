@@ -116,7 +116,7 @@ def test_a_markov_maze_needs_no_writes(slip):
     maze = make("maze4", slip=slip)
     agent, outcome = trained(maze, 200, register_bits=1)
     assert outcome.solved
-    assert slip or not agent.state.log.writes
+    assert slip or not agent._controller.action_selection.log.writes
 
 
 def test_retracing_keeps_the_counts_true_and_is_reversible():
@@ -142,7 +142,7 @@ def test_retracing_keeps_the_counts_true_and_is_reversible():
 
 def test_the_diary_is_bounded_where_views_never_repeat():
     agent, _ = trained(make("woods101", sensor_noise=0.5), 4, False, memory_size=128)
-    book = agent.state.log
+    book = agent._controller.action_selection.log
     assert len(book.entries) <= 64 and len(book.views) < 200
 
 
@@ -151,13 +151,13 @@ def test_only_xcsm_explores_internal_actions(search, writes):
     agent = sxcs.XCS.for_problem("gift-packing", register_search=search, random_state=0, **CLASSIC)
     for action in range(4):
         for choice, prediction in ((1, 10.0), (2, 500.0)):  # Clear the bit, or set it.
-            rule = agent.population.add((), [], action + 4 * choice, 0)
-            agent.population.rules["prediction"][rule] = prediction
+            rule = agent._controller.population.add((), [], action + 4 * choice, 0)
+            agent._controller.population.rules["prediction"][rule] = prediction
     seen = set()
     for _ in range(40):
         agent.act([0, 0])
-        seen.add(agent.state.contents.item())
-        agent._end_episode()
+        seen.add(agent._controller.state.contents.item())
+        agent._controller.end_episode()
     assert 1 in seen and len(seen) == writes
 
 
@@ -185,7 +185,7 @@ def test_an_agent_saved_in_mid_episode_goes_on_the_same(kind, tmp_path):
     copies = [agent, sxcs.load(tmp_path / "agent.json"), pickle.loads(pickle.dumps(agent))]
     ends = []
     for copy in copies:
-        ends.append([copy.state.contents.tolist(), copy.act(observation)])
+        ends.append([copy._controller.state.contents.tolist(), copy.act(observation)])
         copy.train(maze, 8, until_solved=False)
         ends[-1].append(copy.classifiers().drop(columns="tree").to_csv())
     assert ends[0] == ends[1] == ends[2]

@@ -9,11 +9,14 @@ from sxcs.agents.scoring import evaluate, play
 from sxcs.data.coding import Coding
 from sxcs.experiments.q_table import QTable
 from sxcs.primitives import Boolean, Variable
+from sxcs.primitives.tree import Tree
 from sxcs.problems import make
 
 
 def predictions(agent, views):
-    return agent.predictions(Coding(agent.memory.variables).inputs(np.array(views)))
+    return agent._controller.predictions(
+        Coding(agent._controller.memory.variables).inputs(np.array(views))
+    )
 
 
 @pytest.mark.parametrize("target", ["q-learning", "sarsa"])
@@ -59,7 +62,7 @@ def test_the_default_preset_learns_the_exact_q_values_and_a_policy_that_keeps_th
     assert outcome.score == evaluate(rules, maze).value == pytest.approx(maze.optimum)
     assert len(rules) < len(views) / 2
     assert len(agent.rules(2)) <= 2
-    greedy = Greedy(agent)
+    greedy = Greedy(agent._controller)
     assert [greedy.choose(view) for view in views] == greedy.choose_all(views).tolist()
 
 
@@ -92,6 +95,32 @@ def test_classic_solves_a_maze_with_each_aid(aid):
     assert agent.train("woods1", 1500).solved
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_specify_adds_narrower_rules_where_there_is_no_ga(seed):
+    def rules_born(specify):
+        settings = {"preset": "classic", "ga_niche": "off", "generality": 0.7, "specify": specify}
+        agent = XCS.for_problem("woods1", random_state=seed, **settings)
+        return agent.train("woods1", 150, until_solved=False).macroclassifiers
+
+    assert rules_born(True) > rules_born(False) + 10
+
+
+def test_gradient_moves_a_prediction_by_its_share_of_the_fitness():
+    moved = {}
+    for gradient in (False, True):
+        agent = XCS(
+            [Variable("x", Boolean)], 1, preset="classic", ga_niche="off", gradient=gradient
+        )
+        for condition in ((), (Tree(Variable("x", Boolean)),)):
+            agent._controller.discovery.adopt(condition, 0, 0)
+        rules = agent._controller.population.rules
+        rules["fitness"][:2], rules["experience"][:2] = (0.75, 0.25), 10
+        agent.act([1])
+        agent.learn(1000)
+        moved[gradient] = rules["prediction"][:2].tolist()
+    assert moved == {False: [200, 200], True: pytest.approx([150, 50])}
+
+
 def test_teletransportation_cuts_episodes():
     agent = XCS.for_problem("maze5", teletransport=3, random_state=0)
     assert agent.train("maze5", 10).steps <= 2 * 3 * 10
@@ -101,7 +130,7 @@ def test_mu_finds_the_error_that_no_rule_can_avoid():
     problem = make("identity", payoff_noise=100)
     agent = XCS.for_problem(problem, preset="classic", noise_rate=0.05, random_state=0)
     agent.train(problem, 1500, until_solved=False)
-    rules = agent.population.rules
+    rules = agent._controller.population.rules
     assert 50 < np.average(rules["noise"], weights=rules["numerosity"]) < 110
 
 

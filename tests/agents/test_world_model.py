@@ -83,10 +83,10 @@ def test_an_empty_model_knows_nothing(maze):
 
 def test_predictions_come_from_the_population_and_not_the_memory(maze, model):
     bare = copy.deepcopy(model)
-    modeller = bare._modeller
-    for rule in modeller.rules_for(0).tolist():
-        modeller.population.change(rule, -int(modeller.population.rules["numerosity"][rule]))
-    modeller.mend, bare._compacted = lambda: None, None
+    learner = bare._learner
+    for rule in learner.rules_for(0).tolist():
+        learner.population.change(rule, -int(learner.population.rules["numerosity"][rule]))
+    learner.mend, bare._compacted = lambda: None, None
     assert np.isnan(bare.predict(maze.views[0], 0).observation).all()
     assert not np.isnan(bare.predict(maze.views[0], 1).observation).any()
 
@@ -96,13 +96,13 @@ def test_a_small_memory_and_population_stay_bounded_and_sound():
         WorldModel(flags("abcdefghijklm"), 2, population_size=60, random_state=0),
         Random(0),
     )
-    model._modeller.memory.limit = 64
+    model._learner.memory.limit = 64
     for _ in range(500):
         before = [rng.randrange(2) for _ in range(13)]
         model.observe(before, rng.randrange(2), before[::-1])
     fresh = [rng.randrange(2) for _ in range(13)]
     assert model.predict(fresh, 1).observation.tolist() == fresh[::-1]
-    assert model._modeller.memory.size == 64 and model._modeller.population.size <= 60
+    assert model._learner.memory.size == 64 and model._learner.population.size <= 60
 
 
 def test_plans_are_shortest_paths(maze, model):
@@ -138,9 +138,9 @@ def test_dyna_saves_real_steps():
 def test_a_review_remembers_no_imagined_step():
     agent = XCS.for_problem("maze5", random_state=0)
     outcome = agent.train("maze5", 3, dyna=10)
-    real = agent.review.transitions.current()
+    real = agent._controller.review.transitions.current()
     assert real["count"].sum() == outcome.steps
-    assert (agent.memory.visits > 0).sum() > len(real)  # Its last review did use some.
+    assert (agent._controller.memory.visits > 0).sum() > len(real)  # Its last review did use some.
 
 
 def test_an_agent_takes_a_model_that_was_learned_before(maze, model):

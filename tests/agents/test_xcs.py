@@ -104,7 +104,7 @@ def test_scoring_changes_nothing_that_is_learned(name):
     problem.reset(seed=3)
     for _ in range(6):
         episodes.trial(plain, problem)
-    assert snapshot(scored) == snapshot(plain)
+    assert snapshot(scored._controller) == snapshot(plain._controller)
 
 
 @pytest.mark.parametrize(
@@ -130,5 +130,5 @@ def test_a_loaded_agent_goes_on_exactly(name, trials, options, tmp_path):
         own = copy.deepcopy(problem)
         for _ in range(trials // 2):
             episodes.trial(each, own)
-        states.append(snapshot(each))
+        states.append(snapshot(each._controller))
     assert states[0] == states[1] == states[2]

@@ -45,10 +45,14 @@ def test_covering_matches_and_variation_keeps_to_types_and_limits(case):
     conditions, variables, primitives, generations = CASES[case]
     limits = {"max_clauses": 4, "max_depth": 3, "max_size": 13, "mutation_rate": 0.2}
     agent = sxcs.XCS(variables, 2, conditions=conditions, primitives=primitives, **limits)
-    rng, memory, syntax = random.Random(0), agent.memory, agent.representation
+    rng, memory, syntax = (
+        random.Random(0),
+        agent._controller.memory,
+        agent._controller.representation,
+    )
     for _ in range(60):
         memory.remember(memory.encode(observation(variables, rng)))
-    agent.stock.restock()
+    agent._controller.stock.restock()
     pool, seen = [()] * 20, set()
     for generation in range(generations):
         now = RememberedInput(memory, rng.randrange(memory.size))
@@ -69,7 +73,11 @@ def test_covering_matches_and_variation_keeps_to_types_and_limits(case):
 
 def test_splicing_never_leaves_two_genes_for_one_variable():
     agent = sxcs.XCS(TEXTS + BITS, 2, conditions="messy")
-    rng, memory, messy = random.Random(0), agent.memory, agent.representation
+    rng, memory, messy = (
+        random.Random(0),
+        agent._controller.memory,
+        agent._controller.representation,
+    )
     lengths = set()
     for _ in range(200):
         slots = [memory.remember(memory.encode(observation(TEXTS + BITS, rng))) for _ in "ab"]

@@ -33,7 +33,7 @@ def classic(problem="multiplexer-6", **settings):
 
 
 def check_books(agent):
-    population = agent.population
+    population = agent._controller.population
     living = population.living()
     numerosities = population.rules["numerosity"][living]
     assert numerosities.sum() == population.size <= agent.parameters.population_size
@@ -64,9 +64,9 @@ def test_without_the_ga_or_generalisation_the_population_is_the_table():
 
 def population_of(fitnesses, experience=0, **settings):
     agent = classic(**settings)
-    population = agent.population
-    for variable in agent.memory.variables[: len(fitnesses)]:
-        agent.discovery.adopt((Tree(variable),), 0, 0)
+    population = agent._controller.population
+    for variable in agent._controller.memory.variables[: len(fitnesses)]:
+        agent._controller.discovery.adopt((Tree(variable),), 0, 0)
     population.rules["fitness"][: len(fitnesses)] = fitnesses
     population.rules["experience"] = experience
     return population
@@ -74,9 +74,9 @@ def population_of(fitnesses, experience=0, **settings):
 
 def test_selection_has_the_published_odds():
     rules, niche, draws = population_of([0.1, 0.6, 0.3]).rules, np.arange(3), np.arange(0, 1, 1e-3)
-    spun = [kernels.roulette(rules, niche, draw) for draw in draws]
+    spun = [kernels.roulette(rules[niche], draw) for draw in draws]
     assert np.bincount(spun) / len(draws) == pytest.approx([0.1, 0.6, 0.3], abs=0.005)
-    won = [kernels.tournament(rules, niche, 0.5, draw) for draw in draws]
+    won = [kernels.tournament(rules[niche], 0.5, draw) for draw in draws]
     assert np.bincount(won) / len(draws) == pytest.approx([1 / 7, 4 / 7, 2 / 7], abs=0.005)
 
 
@@ -97,8 +97,9 @@ def test_the_two_accuracy_functions():
     rules = population_of([1, 1]).rules
     rules["error"][:2] = 5, 30
     for exponential, expected in (False, 0.1 * 3**-5), (True, 0.1**2):
-        kernels.rate_accuracy(rules, np.arange(2), 10.0, 0.1, 5.0, exponential)
-        assert rules["accuracy"][:2] == pytest.approx([1, expected])
+        assert kernels.accuracies(rules[:2], 10.0, 0.1, 5.0, exponential) == pytest.approx(
+            [1, expected]
+        )
 
 
 def test_importance_gives_chosen_states_more_rules():
@@ -134,8 +135,8 @@ def test_equivalent_conditions_merge_and_the_shorter_stays(shorter_first):
     agent = sxcs.XCS([P, Q, R], 2, preset="classic")
     forms = [(Tree(P),), (Tree(basic.or_, P, Tree(basic.and_, P, Q)),)]
     for condition in forms if shorter_first else forms[::-1]:
-        agent.discovery.adopt(condition, 0, 0)
-    assert agent.subsumption.settle(1, np.array([0]))
+        agent._controller.discovery.adopt(condition, 0, 0)
+    assert agent._controller.subsumption.settle(1, np.array([0]))
     assert agent.classifiers()[["condition", "numerosity"]].values.tolist() == [["p", 2]]
 
 
@@ -158,7 +159,7 @@ def test_the_compiled_evaluator_agrees_with_numpy():
 
 def test_the_clause_table_stays_bounded():
     agent = classic("real-multiplexer-3", population_size=40, ga_threshold=0, mutation_rate=0.3)
-    clauses, sizes, seen = agent.memory.clauses, [], set()
+    clauses, sizes, seen = agent._controller.memory.clauses, [], set()
 
     def note(_):
         sizes.append(len(clauses.trees))

@@ -36,7 +36,7 @@ def train(agent, trials, seed=0, reward=payoff):
 
 def predictions(agent, **more):
     x, y = np.random.default_rng(1).random((2, 300))
-    return agent.predictions(Inputs({"x": x, "y": y, **more}, 300)), x, y
+    return agent._controller.predictions(Inputs({"x": x, "y": y, **more}, 300)), x, y
 
 
 def error(agent, reward=payoff):
@@ -82,8 +82,10 @@ def test_ternary_rules_weigh_their_bits(preset):
     for _ in range(1500):
         point = [rng.getrandbits(1) for _ in bits]
         agent.learn(100 * sum(point) * agent.act(point))
-    found = agent.predictions(agent.memory.inputs())
-    assert found[:, 1] == pytest.approx(100 * agent.memory.values[:, :32].sum(axis=0), abs=10)
+    found = agent._controller.predictions(agent._controller.memory.inputs())
+    assert found[:, 1] == pytest.approx(
+        100 * agent._controller.memory.values[:, :32].sum(axis=0), abs=10
+    )
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -92,19 +94,21 @@ def test_the_predictions_are_those_that_acting_uses(preset):
     for point in ((0.3, 0.6), (math.nan, 0.2)):
         action = agent.act(point, explore=False)
         inputs = Inputs({"x": np.array(point[:1]), "y": np.array(point[1:])}, 1)
-        assert agent.predictions(inputs)[0, action] == pytest.approx(agent.previous.expected)
+        assert agent._controller.predictions(inputs)[0, action] == pytest.approx(
+            agent._controller.previous.expected
+        )
         agent.learn(0)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_restored_controller_goes_on_exactly(preset):
     agent = train(agent_for(preset), 300)
-    copy = restore(json.loads(json.dumps(snapshot(agent), allow_nan=False)), ())
-    assert snapshot(train(copy, 200, seed=1)) == snapshot(train(agent, 200, seed=1))
+    copy = restore(json.loads(json.dumps(snapshot(agent._controller), allow_nan=False)), ())
+    assert snapshot(train(copy, 200, seed=1)) == snapshot(train(agent, 200, seed=1)._controller)
 
 
 def test_a_term_that_names_no_variable_is_refused():
-    state = snapshot(train(agent_for("classic"), 10))
+    state = snapshot(train(agent_for("classic"), 10)._controller)
     state["credit"]["terms"][0][0] = 7
     with pytest.raises(sxcs.InputError, match="out of range"):
         restore(state, ())
@@ -136,7 +140,7 @@ def test_values_are_learned_along_a_corridor(preset):
             if cell < 8 and rng.random() < 0.05:
                 agent.truncate([cell / 8])
                 break
-    found = agent.predictions(Inputs({"x": np.arange(8) / 8}, 8))
+    found = agent._controller.predictions(Inputs({"x": np.arange(8) / 8}, 8))
     assert found[:, 1] == pytest.approx(1000 * 0.9 ** np.arange(7, -1, -1), abs=70)
     assert (found[:, 1] > found[:, 0]).all()
 

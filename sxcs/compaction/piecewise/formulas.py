@@ -23,7 +23,7 @@ GUARD_TERMS = 3
 FLOOR = 1e-10  # Formulas are held to a finer error than the search, so exact ones come out exact.
 
 
-def as_rule_set(table: Table, pieces: Pieces, target: str, max_rules: int) -> RuleSet:
+def as_formula_rules(table: Table, pieces: Pieces, target: str, max_rules: int) -> RuleSet:
     """A column with gaps in the table is read through `fill`. Gaps in the others are caught by one
     first rule, which keeps the formulas plain; without room for that, they are all filled."""
     owners = table.owners(pieces)

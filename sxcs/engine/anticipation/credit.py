@@ -1,52 +1,50 @@
 """XCS for rules `condition : action => expecton`, as in section 4 of Wilson's 1999 survey."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+import math
 from random import Random
 
 import numpy as np
 
 from ...memory.bitsets import pack
-from ...primitives.definition import Primitive
-from ...primitives.terminals import Variable
 from ...primitives.types import Array
-from ...search.objective import CAUTION, CAUTION_PER_BIT, Objective
 from .. import kernels
-from ..controller import Controller
-from ..credit import Credit
+from ..credit import CreditScheme
 from ..fitness import Confidence
-from ..parameters import Parameters
-from ..statistics import MAX_WEIGHT
+from ..population import Population
+from ..protocols import Rules, Setting
+from ..statistics import PayoffStatistics
 from ..trial import Trial
 from .outcomes import UNKNOWN, Outcomes
 
-STRICT = Objective(CAUTION, CAUTION_PER_BIT, MAX_WEIGHT, MAX_WEIGHT**3)  # One miss spoils a term.
 BREADTH_POWER = 3  # How strongly a position's fitness goes to the rule that has been right most.
-MENDING_ROUNDS = 12
 
 
-class Anticipation(Credit):
+class Anticipation(CreditScheme):
     """A rule's expecton is what holds after all the remembered trials that it matches.
 
     Its experience is the number of distinct inputs among them.
     """
 
-    def __init__(self, controller: Controller) -> None:
-        memory = controller.memory
-        super().__init__(
-            controller.parameters, controller.population, memory, controller.statistics
-        )
-        self.rng, self.outcomes = controller.rng, Outcomes(memory)
+    def __init__(self, population: Population, statistics: PayoffStatistics, rng: Random) -> None:
+        super().__init__(population, statistics)
+        self.rng, self.outcomes = rng, Outcomes(self.memory)
         # By rule and position: how often the expecton is right, or 0 where it does not know.
         self.right = np.zeros((0, self.outcomes.width))
         self.stale = False  # Whether the coming trial has changed what is predictable.
 
-    def introduce(self, rule: int, parent: int | None, payoff: float) -> None:
+    def observe(self, slot: int, action: int, outcome: Array) -> None:
+        self.stale = self.outcomes.record(slot, action, outcome)
+
+    def is_surprise(self, trial: Trial, mispredicted: bool) -> bool:
+        """An outcome that could have been foreseen, and was not."""
+        return len(self.unsaid(trial)) > 0
+
+    def admit(self, rule: int, parents: tuple[int, ...] = (), payoff: float = math.nan) -> None:
         if rule >= len(self.right):
             self.right = np.pad(self.right, ((0, len(self.population.rules)), (0, 0)))
         self.rehearse(rule)
 
-    def update(self, trial: Trial) -> None:
+    def update(self, rules: Rules, trial: Trial, setting: Setting) -> None:
         if self.stale:
             for rule in trial.action_set.tolist():
                 self.rehearse(rule)
@@ -102,7 +100,7 @@ class AnticipationFitness(Confidence):
     """
 
     def __init__(self, credit: Anticipation) -> None:
-        super().__init__(credit.parameters, credit.population, credit.statistics)
+        super().__init__(credit.population, credit.statistics)
         self.credit = credit
 
     def rate(self, members: Array) -> None:
@@ -117,51 +115,3 @@ class AnticipationFitness(Confidence):
         shares = (claims / (claims.sum(axis=0) + kernels.TINY)).mean(axis=1)
         fitness = rules["fitness"]
         fitness[action_set] += self.parameters.learning_rate * (shares - fitness[action_set])
-
-
-class AnticipatoryController(Controller):
-    """The controller with those two parts. It takes steps that others have chosen."""
-
-    credit: Anticipation
-
-    def __init__(
-        self,
-        variables: Sequence[Variable],
-        actions: int,
-        primitives: Iterable[Primitive],
-        parameters: Parameters,
-        rng: Random,
-    ) -> None:
-        super().__init__(variables, actions, primitives, parameters, rng)
-        self.credit = Anticipation(self)
-        self.fitness = self.subsumption.fitness = AnticipationFitness(self.credit)
-        self.discovery = replace(self.discovery, credit=self.credit, fitness=self.fitness)
-        self.statistics.objective = STRICT
-
-    def observe(self, before: Array, action: int, outcome: Array) -> None:
-        slot = self.memory.remember(before)
-        self.credit.stale = self.credit.outcomes.record(slot, action, outcome)
-        self.replay(slot, action)
-
-    def rules_for(self, action: int) -> Array:
-        living = self.population.living()
-        return living[self.population.rules["action"][living] == action]  # type: ignore[no-any-return]
-
-    def mend(self) -> None:
-        """Replay the trials of which the rules say too little, as after a broad rule has failed."""
-        credit = self.credit
-        for _ in range(MENDING_ROUNDS):
-            lacking = []
-            for action in range(len(self.memory.visits)):
-                rules, tried = self.rules_for(action), credit.outcomes.tried(action)
-                said = credit.matched(rules, tried).T @ (credit.right[rules] > 0)
-                unsaid = ~said & ~np.isnan(credit.outcomes.predictable(action, tried))
-                lacking += [(slot, action) for slot in tried[unsaid.any(axis=1)].tolist()]
-            if not lacking:
-                return
-            for slot, action in lacking:
-                self.replay(slot, action)
-
-    def _discover(self, trial: Trial, surprised: bool, weight: float) -> None:
-        """Here the surprise is an outcome that could have been foreseen, and was not."""
-        super()._discover(trial, len(self.credit.unsaid(trial)) > 0, weight)

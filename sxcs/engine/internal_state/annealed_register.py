@@ -14,6 +14,8 @@ import numpy as np
 from ...memory.memory import Memory
 from ...primitives.errors import InputError
 from ...primitives.types import Array
+from ..action_selection import ActionSelection, Decision
+from ..fitness import FitnessScheme
 from ..replay.transitions import END, STEP, Transitions
 from .base import Register, written
 from .kernels import Trace, anneal, rewrite
@@ -28,26 +30,24 @@ MOST_TRIES = 20_000
 STANDING_STILL = 0.05  # How much less often a move that never changes the view is tried.
 COLD = 0.2
 INERTIA = 3.0  # The gain, in nats, for which the rules are made to learn new writes.
-View = tuple[float, ...]
 
 
-class AnnealedRegister(Register):
-    """The population chooses the action, and the diary the write that goes with it."""
+class AnnealedRegister(ActionSelection):
+    """The population chooses the action, and the log of episodes the write that goes with it."""
 
-    def transitions(self) -> Transitions:
-        self.log = EpisodeLog(self.memory, self, self.rng)
-        return self.log
+    def __init__(self, fitness: FitnessScheme, rng: Random, log: "EpisodeLog") -> None:
+        super().__init__(fitness, rng)
+        self.log = log
 
-    def take(self, row: Any, slot: int, action: int, match_set: Array, explore: bool) -> int:
-        self.contents = self.advance(row, self.log.write(self.memory.values[:, slot], action))
-        return action
-
-    def clear(self) -> None:
-        self.contents, self.log.fresh = None, True
+    def decide(self, slot: int, action: int, match_set: Array, explore: bool) -> Decision:
+        return Decision(action, self.log.write(self.memory.values[:, slot], action))
 
     def writes(self, values: Array, truth: Callable[[], Array]) -> Array:
-        actions = range(len(self.memory.payoffs))
+        actions = range(self.actions)
         return np.array([[self.log.write(row, action) for action in actions] for row in values.T])
+
+    def end_episode(self) -> None:
+        self.log.end_episode()
 
 
 class EpisodeLog(Transitions):
@@ -69,6 +69,9 @@ class EpisodeLog(Transitions):
         after = END if successor == END else self._view(successor)
         self.latest.append((self._view(slot), action, after, self.fresh, reward))
         self.fresh = False
+
+    def end_episode(self) -> None:
+        self.fresh = True
 
     def write(self, row: Array, action: int) -> int:
         view = self.views.get(row[: len(self.register.sensors)].tobytes(), END)

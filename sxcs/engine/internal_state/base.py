@@ -1,25 +1,17 @@
 """Internal state: what a controller carries from step to step, as variables after the sensors."""
 
-from collections.abc import Callable, Sequence
-from random import Random
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ...memory.memory import Memory
 from ...primitives.errors import InputError
 from ...primitives.terminals import Variable
 from ...primitives.types import Array, Boolean
-from .. import kernels
-from ..discovery import Discovery
-from ..population import Population
-from ..replay.transitions import Transitions
 
 
 class InternalState:
-    """None at all: the sensors are the whole input, and a rule's action is the action taken."""
-
-    choices = 1  # How many internal actions a rule may pair with its action.
+    """None at all: the sensors are the whole input, and nothing is carried."""
 
     def __init__(self, sensors: Sequence[Variable], own: Sequence[Variable] = ()) -> None:
         self.sensors, self.own = tuple(sensors), tuple(own)
@@ -45,38 +37,24 @@ class InternalState:
         if view.shape != (len(self.sensors),):
             raise InputError(f"expected {len(self.sensors)} values, got shape {view.shape}")
         contents = self.blank(view) if self.contents is None else self.contents
+        if (
+            self.contents is not None
+            and self.before is not None
+            and (self.before[: len(view)] == view).all()
+        ):
+            return self.before
         return np.concatenate([view, contents])
 
-    def take(self, row: Any, slot: int, action: int, match_set: Array, explore: bool) -> int:
-        """Move on as an action is taken, and give the action as its rules number it."""
+    def move_on(self, row: Any, write: int, tentative: bool) -> None:
+        """Carry the contents to the next step, from the input that `sense` gave."""
         if self.own:
-            self.contents = self.advance(row, 0)
-        return action
+            self.contents, self.before = self.advance(row, write), row if tentative else None
+
+    def resume(self, contents: Array, before: Array | None) -> None:
+        self.contents, self.before = contents, before
 
     def clear(self) -> None:
         self.contents = None
-
-    def attach(self, population: Population, memory: Memory, rng: Random) -> None:
-        """Meet the parts that could not be made until the variables were known."""
-        self.population, self.memory, self.rng = population, memory, rng
-
-    def discovery(self, *parts: Any) -> Discovery:
-        return Discovery(*parts)
-
-    def transitions(self) -> Transitions:
-        """Where a review is to remember steps."""
-        return Transitions(self.memory)
-
-    def vote(self, match_set: Array, weighting: int, out: Array) -> int:
-        return kernels.prediction_array(self.population.rules, match_set, weighting, out)
-
-    def vote_all(self, truth: Array, weighting: int, out: Array) -> None:
-        population = self.population
-        kernels.prediction_arrays(population.rules, population.clauses, truth, weighting, out)
-
-    def writes(self, values: Array, truth: Callable[[], Array]) -> Array:
-        """The write that would go with each action (column) on some inputs (rows)."""
-        return np.zeros((values.shape[1], len(self.memory.payoffs)), np.int64)
 
 
 class Window(InternalState):

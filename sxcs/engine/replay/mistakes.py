@@ -8,29 +8,25 @@ from random import Random
 import numpy as np
 
 from .. import kernels
-from ..fitness import Accuracy
+from ..fitness import FitnessScheme
 from ..statistics import CALM
+from .base import Learner
 
 INTERVAL = 256  # Trials between checks, while the memory is small.
 
 
-def is_due(fitness: Accuracy, time: int) -> bool:
-    statistics = fitness.statistics
-    interval = INTERVAL << max(0, (statistics.memory.size // (16 * INTERVAL)).bit_length() - 1)
-    return time % interval == 0 and statistics.surprise < CALM
-
-
-def mistakes(fitness: Accuracy, rng: Random) -> list[list[int]]:
-    """Some slots, each with an action whose payoff there is far from its prediction."""
-    population, statistics, memory = (
-        fitness.population,
-        fitness.statistics,
-        fitness.statistics.memory,
-    )
-    arrays = np.zeros((memory.size, 2, len(memory.payoffs)))
+def replay_mistakes(learner: Learner, fitness: FitnessScheme, rng: Random) -> None:
+    """Now and then, replay some trials whose payoff is far from its prediction."""
+    population, statistics = fitness.population, fitness.statistics
+    memory = statistics.memory
+    interval = INTERVAL << max(0, (memory.size // (16 * INTERVAL)).bit_length() - 1)
+    if statistics.trials % interval or statistics.surprise >= CALM:
+        return
+    arrays = np.zeros((memory.size, 2, memory.actions))
     kernels.prediction_arrays(
         population.rules, population.clauses, memory.clauses.truth, fitness.weighting, arrays
     )
     errors = np.abs(arrays[:, 0] - memory.payoffs[:, : memory.size].T)
     wrong = np.argwhere(errors > 2 * statistics.tolerance).tolist()
-    return rng.sample(wrong, min(len(wrong), max(INTERVAL // 4, memory.size // 64)))
+    for slot, action in rng.sample(wrong, min(len(wrong), max(INTERVAL // 4, memory.size // 64))):
+        learner.replay(slot, action)

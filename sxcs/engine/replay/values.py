@@ -6,19 +6,19 @@ An input that has come more than once is valued by its own payoffs; a novel one,
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ...primitives.types import Array
-from ...search.objective import CAUTION, CAUTION_PER_BIT, Objective
 from .. import kernels
 from ..discovery import Discovery
 from ..statistics import MAX_WEIGHT
 from ..trial import Trial
 from . import kernels as review_kernels
+from .base import Learner, Replay
 from .match_table import MatchTable
+from .mistakes import replay_mistakes
 from .transitions import END, Transitions
 
 PATIENCE = 12  # A review is due after one step for every so many that are remembered.
@@ -27,37 +27,44 @@ SWEEPS = 3  # Of payoffs and predictions in turn, before each round.
 TABLE_SWEEPS = 1_000
 OFFSPRING = 10, 110  # In a round: where inputs never repeat, and where all do.
 PRIOR_ERROR, LEAST_ERROR = 5.0, 0.3  # In units of the usual error, where inputs never repeat.
-Matcher = Callable[[int, int], tuple[Array, list[float]]]
 
 
-class ValueReplay:
+class ValueReplay(Replay):
     def __init__(self, discovery: Discovery, transitions: Transitions) -> None:
         self.discovery = discovery
         self.parameters, self.memory = discovery.parameters, discovery.memory
         self.population, self.statistics = discovery.population, discovery.fitness.statistics
         self.transitions = transitions
         self.waiting = 0  # Steps since the last review.
+        self.due = False
         self.blur = 0.0  # The usual error on novel inputs, times their share of the steps.
 
-    def note(self, trial: Trial, successor: int | None) -> bool:
-        """Remember a step, and say whether a review is due: sooner, if its episode has ended."""
+    def takes(self, trial: Trial, successor: int | None) -> bool:
+        """A review is due sooner once an episode has ended."""
+        if not self.statistics.sequential:
+            return False
         self.waiting += 1
         after = END if successor is None else successor
         self.transitions.add(trial.slot, trial.action, trial.reward, after)
         self.statistics.note_error(trial)
         patience = len(self.transitions) // PATIENCE
-        return self.waiting > (patience if successor is None else 2 * patience + 25)
+        self.due = self.waiting > (patience if successor is None else 2 * patience + 25)
+        return True
 
-    def run(self, match: Matcher, time: int) -> None:
-        steps, self.waiting = self.transitions.current(), 0
+    def catch_up(self, learner: Learner, trial: Trial) -> None:
+        if self.due:
+            self.run(learner, self.transitions)
+        elif trial.explore and not self.statistics.sequential:
+            replay_mistakes(learner, self.discovery.fitness, self.discovery.rng)
+
+    def run(self, learner: Learner, transitions: Transitions) -> None:
+        steps, self.waiting, self.due = transitions.current(), 0, False
         memory, visits = self.memory, self.memory.visits
-        visits[:] = 0
-        np.add.at(visits, (steps["action"], steps["source"]), steps["count"])
-        memory.payoffs[visits == 0] = np.nan
+        memory.recount(steps["action"], steps["source"], steps["count"])
         novel = visits.sum(axis=0) == 1
         evidence = float(np.clip(visits.sum() / max(novel.sum(), 1), 1, MAX_WEIGHT))
         smooth = evidence < 1.25 and memory.size > 50
-        self.statistics.objective = Objective(CAUTION, CAUTION_PER_BIT, evidence, evidence**2)
+        self.statistics.weigh(evidence, evidence**2)
         quota = int(np.interp(evidence, (1, MAX_WEIGHT), OFFSPRING))
         for remaining in range(ROUNDS, -1, -1):
             errors = np.abs(self._settle(steps, novel, smooth) - memory.payoffs)
@@ -67,11 +74,13 @@ class ValueReplay:
                 break
             for row in self.discovery.rng.sample(range(len(wrong)), min(len(wrong), quota)):
                 action, slot = wrong[row].tolist()
-                self._mend(match, slot, action, time)
+                self._mend(learner, slot, action)
             if smooth:
-                self._mirror(time)
+                self._mirror(learner.time)
 
     def snapshot(self) -> Any:
+        if not self.statistics.sequential:
+            return None
         return {"steps": self.transitions.snapshot(), "waiting": self.waiting, "blur": self.blur}
 
     def restore(self, state: Any) -> None:
@@ -89,23 +98,21 @@ class ValueReplay:
 
         With `smooth`, hardly an input repeats: no rule can be exact, so the lesser error wins.
         """
-        memory, sweep = self.memory, MatchTable(self.population, self.memory)
+        memory, table = self.memory, MatchTable(self.population, self.memory)
         for _ in range(SWEEPS if novel.any() else 1):
-            values = self._back_up(steps, sweep.predictions(), smooth)
-            sweep.average()
+            values = self._back_up(steps, table.predictions(), smooth)
+            table.average()
             if smooth:
-                sweep.level(values, novel)
-        payoffs = memory.payoffs[sweep.tried]
-        if len(payoffs):
-            memory.lowest, memory.highest = float(payoffs.min()), float(payoffs.max())
-        sweep.measure(self._tolerance(sweep["prediction"]))
-        self.discovery.fitness.rate(sweep.living)
+                table.level(values, novel)
+        memory.measure_payoffs()
+        table.measure(self._tolerance(table["prediction"]))
+        self.discovery.fitness.rate(table.living)
         if smooth:
-            trials, unit = sweep["experience"], float(self._tolerance(0.0))
-            error = (sweep["error"] / unit * trials + PRIOR_ERROR) / (trials + 1) + LEAST_ERROR
-            sweep["accuracy"] = np.minimum(error, 1e9) ** -self.parameters.accuracy_power
-        sweep.share_fitness(by_condition=smooth)
-        return sweep.predictions()
+            trials, unit = table["experience"], float(self._tolerance(0.0))
+            error = (table["error"] / unit * trials + PRIOR_ERROR) / (trials + 1) + LEAST_ERROR
+            table["accuracy"] = np.minimum(error, 1e9) ** -self.parameters.accuracy_power
+        table.share_fitness(by_condition=smooth)
+        return table.predictions()
 
     def _back_up(self, steps: Array, predictions: Array, smooth: bool) -> Array:
         """Work out every payoff again, and give the value of every input."""
@@ -122,18 +129,17 @@ class ValueReplay:
         )
         return values
 
-    def _mend(self, match: Matcher, slot: int, action: int, time: int) -> None:
+    def _mend(self, learner: Learner, slot: int, action: int) -> None:
         """Breed for one remembered trial, unless an earlier offspring has put it right."""
         payoff = self.memory.payoffs.item(action, slot)
-        self.statistics.set_tolerance = tolerance = float(self._tolerance(payoff))
-        match_set, predictions = match(slot, action)
-        if not math.isclose(predictions[action], payoff, abs_tol=tolerance):
-            niche = kernels.advocates(self.population.rules, match_set, action)
-            births = self.population.births
-            trial = Trial(slot, action, match_set, niche, births, True, predictions[action])
-            trial.payoff, trial.replayed = payoff, True
-            self.discovery.breed(trial, niche, time)
-        self.statistics.set_tolerance = None
+        with self.statistics.tolerating(tolerance := float(self._tolerance(payoff))):
+            match_set, predictions = learner.match(slot, action)
+            if not math.isclose(predictions[action], payoff, abs_tol=tolerance):
+                niche = kernels.advocates(self.population.rules, match_set, action)
+                births = self.population.births
+                trial = Trial(slot, action, match_set, niche, births, True, predictions[action])
+                trial.payoff, trial.replayed = payoff, True
+                self.discovery.breed(trial, niche, learner.time)
 
     def _mirror(self, time: int) -> None:
         """Give each condition to every action, so that their errors cancel when compared."""

@@ -7,15 +7,13 @@ from typing import Any
 import numpy as np
 
 from ...memory.bitsets import members, pack
-from ...memory.memory import Memory
 from ...primitives.errors import InputError
 from ...primitives.inputs import Inputs
-from ...primitives.tree import Tree, conjoin
+from ...primitives.tree import conjoin
 from ...primitives.types import Array
-from ...search.linear_models import linear_tree
-from ..credit import Credit
-from ..parameters import Parameters
+from ..credit import CreditScheme, WidrowHoff
 from ..population import Population
+from ..protocols import Rules, Setting
 from ..statistics import PayoffStatistics
 from ..trial import Trial
 from . import kernels as linear_kernels
@@ -27,20 +25,14 @@ FITTED_ROWS = 500  # A formula is fitted to an even sample of at most so many.
 DRIFT = 0.001  # Keeps a formula learning where payoffs rest on predictions; more is unstable.
 
 
-class LinearCredit(Credit):
+class LinearCredit(WidrowHoff):
     """Recursive least squares. An offspring inherits its parent's weights, and V starts afresh.
 
     A rule's `prediction` is its formula's value on the last input that it matched.
     """
 
-    def __init__(
-        self,
-        parameters: Parameters,
-        population: Population,
-        memory: Memory,
-        statistics: PayoffStatistics,
-    ) -> None:
-        super().__init__(parameters, population, memory, statistics)
+    def __init__(self, population: Population, statistics: PayoffStatistics) -> None:
+        super().__init__(population, statistics)
         self.weights = np.zeros((0, 0))  # w, a row for each rule
         self.variances = np.zeros((0, 0, 0))  # V
 
@@ -59,18 +51,18 @@ class LinearCredit(Credit):
         if len(match_set):
             self._predict(match_set, slot)
 
-    def introduce(self, rule: int, parent: int | None, payoff: float) -> None:
+    def admit(self, rule: int, parents: tuple[int, ...] = (), payoff: float = math.nan) -> None:
         self._reserve()
         self.variances[rule] = INITIAL_VARIANCE * np.eye(self.weights.shape[1])
-        self.weights[rule] = 0 if parent is None else self.weights[parent]
-        if parent is None and math.isfinite(self.memory.lowest):
+        self.weights[rule] = self.weights[parents[0]] if parents else 0
+        if not parents and math.isfinite(self.memory.lowest):
             self.weights[rule, 0] = self.memory.lowest
 
-    def inherit(self, rule: int, source: Credit, theirs: int) -> None:
-        LinearCredit.introduce(self, rule, None, math.nan)
+    def inherit(self, rule: int, source: CreditScheme, theirs: int) -> None:
+        LinearCredit.admit(self, rule)
         self.weights[rule, 0] = source.population.rules["prediction"][theirs]
-        if isinstance(source, LinearCredit):
-            intercept, by_name = source.formula(theirs)
+        if formula := source.formula(theirs):
+            intercept, by_name = formula
             slopes = np.array([by_name.get(name, 0.0) for name in self._names()])
             self.weights[rule, 0] = intercept + (slopes * self.terms.origin).sum()
             self.weights[rule, 1:] = slopes * self.terms.scale
@@ -80,16 +72,9 @@ class LinearCredit(Credit):
         intercept, slopes = self.terms.in_own_units(self.weights[rule])
         return intercept, dict(zip(self._names(), slopes.tolist(), strict=True))
 
-    def tree(self, rule: int) -> Tree:
-        """A rule's formula, to six digits, for people to read."""
-        intercept, slopes = self.formula(rule)
-        leaves = {variable.name: Tree(variable) for variable in self.memory.variables}
-        terms = [(float(f"{slope:.6g}"), leaves[name]) for name, slope in slopes.items()]
-        return linear_tree(float(f"{intercept:.6g}"), terms)
-
-    def update(self, trial: Trial) -> None:
+    def update(self, rules: Rules, trial: Trial, setting: Setting) -> None:
         z = self._predict(trial.action_set, trial.slot)
-        super().update(trial)  # For the errors; the formula replaces the prediction that it moves.
+        super().update(rules, trial, setting)  # For the errors: the formula gives the prediction.
         self._step(trial, z)
 
     def target(self, trial: Trial, parent: int) -> Array:
@@ -170,23 +155,19 @@ class LinearRehearsal(LinearCredit):
     """A new rule is fitted to the remembered trials that it matches, and recursion goes on from
     there. Its errors are leave-one-out ones, so a formula earns nothing by having few rows."""
 
-    def introduce(self, rule: int, parent: int | None, payoff: float) -> None:
+    def admit(self, rule: int, parents: tuple[int, ...] = (), payoff: float = math.nan) -> None:
         if not self.rehearse(rule):
-            super().introduce(rule, parent, payoff)
+            super().admit(rule, parents, payoff)
 
-    def inherit(self, rule: int, source: Credit, theirs: int) -> None:
+    def inherit(self, rule: int, source: CreditScheme, theirs: int) -> None:
         if not self.rehearse(rule):
             super().inherit(rule, source, theirs)
 
-    def update(self, trial: Trial) -> None:
-        rules, statistics, action_set = self.population.rules, self.statistics, trial.action_set
+    def update(self, rules: Rules, trial: Trial, setting: Setting) -> None:
+        statistics, action_set = self.statistics, trial.action_set
         if not trial.replayed and statistics.world_changed:
-            self.memory.forget_payoffs()
-            self.memory.record(trial.slot, trial.action, trial.payoff)
-            rules["experience"] = 0
+            self.forget_payoffs(trial)
             self.variances[:] = INITIAL_VARIANCE * np.eye(self.weights.shape[1])
-            statistics.surprise = statistics.recent_surprise
-            trial.remembered = math.nan
         if not trial.replayed and math.isnan(trial.remembered):
             z = self._predict(action_set, trial.slot)
             linear_kernels.count_trial(

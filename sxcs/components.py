@@ -1,0 +1,25 @@
+"""The seams for your own selection, deletion, fitness, credit and representation of conditions.
+
+docs/extending.md shows each at work.
+"""
+
+from .conditions.base import Condition, Representation, Situation
+from .engine.protocols import Credit, Deletion, Fitness, Rules, Selection, Setting
+from .engine.representation_check import check_representation
+from .engine.trial import Trial
+from .primitives.tree import Tree
+
+__all__ = [
+    "Condition",
+    "Credit",
+    "Deletion",
+    "Fitness",
+    "Representation",
+    "Rules",
+    "Selection",
+    "Setting",
+    "Situation",
+    "Tree",
+    "Trial",
+    "check_representation",
+]

@@ -1,0 +1,84 @@
+"""The prediction array, and the choice of an action from it."""
+
+from collections.abc import Callable, Sequence
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from ..primitives.types import Array
+from . import kernels
+from .fitness import FitnessScheme
+
+
+class Decision(NamedTuple):
+    advocated: int  # The action as its rules number it.
+    write: int = 0  # To the register, if there is one.
+    tentative: bool = False  # Whether the write is taken back if nothing in view changes.
+
+
+class ActionSelection:
+    """A register's subclass pairs each action with an internal one."""
+
+    choices = 1  # How many internal actions a rule may pair with its action.
+    evolved_writes: Sequence[int] = ()  # What each of those writes, where there are any.
+
+    def __init__(self, fitness: FitnessScheme, rng: Random) -> None:
+        self.fitness, self.rng = fitness, rng
+        self.parameters, self.population = fitness.parameters, fitness.population
+        self.statistics, self.memory = fitness.statistics, fitness.statistics.memory
+        self.actions = self.memory.actions
+        self._array = np.zeros((2, self.actions))  # Each action's prediction, and its fitness.
+
+    def vote(self, match_set: Array) -> tuple[int, list[float]]:
+        """How many actions have a rule, and the prediction array, with NaN for the others."""
+        rules, weighting = self.population.rules, self.fitness.weighting
+        found = kernels.prediction_array(rules, match_set, weighting, self._array)
+        return found, self._array[0].tolist()
+
+    def merits(self, truth: Array, rows: int) -> Array:
+        """What `best` goes by, for each of some inputs, given the truth of each clause on them."""
+        out = np.zeros((rows, 2, self.actions))
+        self._vote_all(truth, out)
+        return out[:, 0] if self.fitness.complete_map else np.where(out[:, 1], out[:, 1], np.nan)
+
+    def choose(self, slot: int, predictions: list[float], explore: bool) -> int:
+        """The action for the input that was last voted on."""
+        parameters, rng = self.parameters, self.rng
+        if not (explore and rng.random() < parameters.exploration):
+            return self.best(predictions)
+        options = [action for action, value in enumerate(predictions) if value == value]
+        if parameters.action_selection == "roulette":
+            return rng.choices(options, (self._array[1, options] + kernels.TINY).tolist())[0]
+        if parameters.rehearsal and not self.statistics.sequential:
+            # The memory gains most from an action not yet tried on this input.
+            options = [a for a in options if not self.memory.visits.item(a, slot)] or options
+        return rng.choice(options)
+
+    def best(self, predictions: list[float]) -> int:
+        """By prediction or, under strength, by the total strength of each action's rules."""
+        merits = predictions if self.fitness.complete_map else self._array[1].tolist()
+        best = max(merits)
+        return self.rng.choice([action for action, merit in enumerate(merits) if merit == best])
+
+    def decide(self, slot: int, action: int, match_set: Array, explore: bool) -> Decision:
+        return Decision(action)
+
+    def writes(self, values: Array, truth: Callable[[], Array]) -> Array:
+        """The write that would go with each action (column) on some inputs (rows)."""
+        return np.zeros((values.shape[1], self.actions), np.int64)
+
+    def for_covering(self, action: int) -> int:
+        """What a rule without parents advocates, given its external action."""
+        return action
+
+    def for_offspring(self, action: int, parents: int, mutation_rate: float) -> int:
+        """What an offspring advocates, given its external action and what its parent does."""
+        return action
+
+    def end_episode(self) -> None:
+        pass
+
+    def _vote_all(self, truth: Array, out: Array) -> None:
+        population, weighting = self.population, self.fitness.weighting
+        kernels.prediction_arrays(population.rules, population.clauses, truth, weighting, out)

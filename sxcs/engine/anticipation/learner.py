@@ -1,0 +1,67 @@
+"""A controller with the credit and fitness of expectons. It takes steps that others have chosen."""
+
+from collections.abc import Iterable, Sequence
+from random import Random
+
+import numpy as np
+
+from ...primitives.definition import Primitive
+from ...primitives.terminals import Variable
+from ...primitives.types import Array
+from ..assembly import assemble
+from ..credit import CreditScheme
+from ..fitness import FitnessScheme
+from ..parameters import Parameters
+from ..population import Population
+from ..statistics import MAX_WEIGHT, PayoffStatistics
+from .credit import Anticipation, AnticipationFitness
+
+MENDING_ROUNDS = 12
+
+
+class AnticipatoryController:
+    def __init__(
+        self,
+        variables: Sequence[Variable],
+        actions: int,
+        primitives: Iterable[Primitive],
+        parameters: Parameters,
+        rng: Random,
+    ) -> None:
+        def schemes(
+            population: Population, statistics: PayoffStatistics
+        ) -> tuple[CreditScheme, FitnessScheme]:
+            self.credit = Anticipation(population, statistics, rng)
+            return self.credit, AnticipationFitness(self.credit)
+
+        self.controller = assemble(variables, actions, primitives, parameters, rng, schemes=schemes)
+        self.controller.statistics.weigh(MAX_WEIGHT, MAX_WEIGHT**3)  # One miss spoils a term.
+        self.memory, self.population, self.rng = (
+            self.controller.memory,
+            self.controller.population,
+            rng,
+        )
+
+    def observe(self, before: Array, action: int, outcome: Array) -> None:
+        slot = self.memory.remember(before)
+        self.credit.observe(slot, action, outcome)
+        self.controller.replay(slot, action)
+
+    def rules_for(self, action: int) -> Array:
+        living = self.population.living()
+        return living[self.population.rules["action"][living] == action]  # type: ignore[no-any-return]
+
+    def mend(self) -> None:
+        """Replay the trials of which the rules say too little, as after a broad rule has failed."""
+        credit = self.credit
+        for _ in range(MENDING_ROUNDS):
+            lacking = []
+            for action in range(len(self.memory.visits)):
+                rules, tried = self.rules_for(action), credit.outcomes.tried(action)
+                said = credit.matched(rules, tried).T @ (credit.right[rules] > 0)
+                unsaid = ~said & ~np.isnan(credit.outcomes.predictable(action, tried))
+                lacking += [(slot, action) for slot in tried[unsaid.any(axis=1)].tolist()]
+            if not lacking:
+                return
+            for slot, action in lacking:
+                self.controller.replay(slot, action)

@@ -1,0 +1,32 @@
+"""The seam between the controller and a review of what it remembers."""
+
+from typing import Any, Protocol
+
+from ...primitives.types import Array
+from ..trial import Trial
+
+
+class Learner(Protocol):
+    """What a review needs of the controller."""
+
+    time: int
+
+    def match(self, slot: int, needed: int | None = None) -> tuple[Array, list[float]]: ...
+    def replay(self, slot: int, action: int) -> None: ...
+
+
+class Replay:
+    """None at all: each step is learned from once, as it happens."""
+
+    def takes(self, trial: Trial, successor: int | None) -> bool:
+        """Whether a step is left to a later review, in place of reinforcing it now."""
+        return False
+
+    def catch_up(self, learner: Learner, trial: Trial) -> None:
+        """Go back over the memory, if that is due after this step."""
+
+    def snapshot(self) -> Any:
+        """Any state of its own, as JSON values."""
+
+    def restore(self, state: Any) -> None:
+        """Take back what `snapshot` gave."""

@@ -1,0 +1,95 @@
+"""Learning from a table: its rows are the memory, and each trial replays one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..engine.controller import Controller
+from ..rules.rule import Rule
+from ..rules.ruleset import RuleSet
+from ..running.progress import Watch, gentle_interrupt
+
+FOCUS = 0.4  # The share of trials that go to the rows on which the rules do worst.
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user asks of the rules."""
+
+    target: str
+    max_rules: int | None = None
+    min_rows: int | None = None
+    parsimony: float = 1.0
+    max_weights: int = 4
+
+
+class Learned(NamedTuple):
+    rules: RuleSet
+    front: list[RuleSet]  # The best found at each size, the smallest first. `rules` is among them.
+
+
+class Task(ABC):
+    """What differs between labels and a quantity. One is made for each run, once the rows are in.
+
+    `starts` are lists of rules to begin from.
+    """
+
+    usual_budget: int
+    hard_rows: Sequence[int] = ()
+    score: float  # Of the best rules so far, on the remembered rows.
+
+    def __init__(
+        self, controller: Controller, starts: Sequence[Sequence[Rule]], watch: Watch, wishes: Wishes
+    ) -> None:
+        self.controller, self.watch, self.wishes = controller, watch, wishes
+        self.memory, self.guided = controller.memory, controller.parameters.repair
+
+    @abstractmethod
+    def begin_round(self, done: int) -> int:
+        """How many trials to run before the next compaction."""
+
+    @abstractmethod
+    def action_for(self, slot: int) -> int: ...
+
+    @abstractmethod
+    def compact(self, done: int) -> bool:
+        """Bring the best rules up to date with the population. Say whether they have stalled."""
+
+    @abstractmethod
+    def finish(self) -> Learned: ...
+
+
+MakeTask = Callable[[Controller, Sequence[Sequence[Rule]], Watch], Task]
+
+
+def learn(
+    make_task: MakeTask, controller: Controller, starts: Sequence[Sequence[Rule]], watch: Watch
+) -> Learned:
+    """Rounds of trials, each followed by a compaction, until the budget is spent or they stall."""
+    task, done = make_task(controller, starts, watch), 0
+    open_ended = watch.budget is None and task.guided
+    budget = watch.budget = task.usual_budget if watch.budget is None else watch.budget
+    with gentle_interrupt(watch):
+        while True:
+            watch.enter("evolving rules")
+            done += _replay(task, min(task.begin_round(done), budget - done))
+            watch.enter("compacting")
+            stalled = task.compact(done)
+            stop = watch.report(done, len(controller.population), task.score)
+            if stalled and open_ended and not stop:
+                watch.stopped_by = "no better rules"
+            if watch.out_of_time() or done >= budget:
+                watch.enter("simplifying")
+                return task.finish()
+
+
+def _replay(task: Task, trials: int) -> int:
+    controller, hard_rows, rng = task.controller, task.hard_rows, task.controller.rng
+    for done in range(trials):
+        if done and task.watch.out_of_time():
+            return done
+        focused = hard_rows and rng.random() < FOCUS
+        slot = rng.choice(hard_rows) if focused else rng.randrange(task.memory.size)
+        controller.replay(slot, task.action_for(slot))
+    return trials

@@ -1,0 +1,44 @@
+"""The strength-based systems that the papers measure XCS against."""
+
+import statistics
+from functools import partial
+from statistics import fmean
+from typing import Any
+
+from ..agents.xcs import XCS
+from ..problems import make
+from .base import Experiment, Finding, Runs
+
+EPISODES, LAST = 2_000, 500  # Explore episodes, and how many of the last are averaged.
+
+
+def zcs(runs: Runs) -> list[Finding]:
+    """ZCS beside XCS on Woods1: mean steps to food, greedy and while exploring (Wilson 1994)."""
+    return [
+        _finding(runs, "woods1", name, preset)
+        for name, preset in (("ZCS", "zcs"), ("XCS", "classic"))
+    ]
+
+
+def zcsm(runs: Runs) -> list[Finding]:
+    """ZCS with and without a register on Woods101 (Cliff and Ross, in Wilson, 5)."""
+    return [_finding(runs, "woods101", preset.upper(), preset) for preset in ("zcs", "zcsm")]
+
+
+def steps(maze: str, preset: str, episodes: int, seed: int) -> tuple[float, float]:
+    """Late in a run: the steps of an episode as it is learned from, and of the greedy policy."""
+    agent = XCS.for_problem(maze, preset=preset, conditions="ternary", random_state=seed)
+    last = episodes * LAST // EPISODES
+    agent.train(maze, episodes - last, until_solved=False)
+    outcome = agent.train(maze, last, until_solved=False)
+    return outcome.steps / (2 * last), fmean(point.score for point in outcome.curve)
+
+
+def _finding(runs: Runs, maze: str, name: str, preset: str) -> Finding:
+    played, greedy = zip(*runs.over_seeds(partial(steps, maze, preset, EPISODES)), strict=True)
+    ours = f"{statistics.median(greedy):.2f} greedy, {statistics.median(played):.2f} while learning"
+    problem: Any = make(maze)
+    return Finding(f"{name}: steps", ours, f"optimum {problem.optimum:.2f}")
+
+
+EXPERIMENTS: dict[str, Experiment] = {"zcs": zcs, "zcsm": zcsm}
