@@ -3,6 +3,7 @@
 import json
 import re
 
+from .basic import MIRROR, and_, at_least, at_most, greater, less, or_
 from .definition import Primitive
 from .terminals import Constant, Literal, Variable
 from .tree import Tree
@@ -15,19 +16,46 @@ _TAKEN = {*KEYWORDS, "not in", "->", ":=", "==", "!=", "<=", ">=", *"<>=+-*/"}
 _SYMBOL = re.compile(r"""[^\W\d]\w*|[^\w\s.,#"'`(){}\[\]]+""")
 
 
-def infix(tree: Tree) -> str:
+def infix(tree: Tree, ranges: bool = False) -> str:
     node = tree.root
     if isinstance(node, Variable):
         return name_text(node.name)
     if isinstance(node, Constant):
         return literal_text(node.value)
     if symbol_of(node) is None:
-        return f"{name_text(node.name)}({', '.join(map(infix, tree.operands))})"
+        return f"{name_text(node.name)}({', '.join(infix(o, ranges) for o in tree.operands)})"
+    if ranges and node in (and_, or_):
+        return " ".join(tests_of(tree))
     level = precedence(tree) or ATOM - 1
     if node.arity == 1:
-        return f"{node.symbol} {_within(tree.operands[0], ATOM)}"
-    left, right = tree.operands
-    return f"{_within(left, level + (level == COMPARES))} {node.symbol} {_within(right, level + 1)}"
+        return f"{node.symbol} {within(tree.operands[0], ATOM, ranges)}"
+    left = within(tree.operands[0], level + (level == COMPARES), ranges)
+    return f"{left} {node.symbol} {within(tree.operands[1], level + 1, ranges)}"
+
+
+def readable(tree: Tree) -> str:
+    """As `infix`, but with `1 < x <= 3` for a lower bound that is followed by an upper one."""
+    return infix(tree, ranges=True)
+
+
+def tests_of(tree: Tree) -> list[str]:
+    """A condition's readable text, cut before each of its outermost `and`s or `or`s."""
+    join, parts = tree.root, list[Tree]()
+    if join not in (and_, or_):
+        return [readable(tree)]
+    while tree.root is join:
+        tree, last = tree.operands
+        parts.append(last)
+    parts.append(tree)
+    texts: list[str] = []
+    while parts:
+        part = parts.pop()
+        if join is and_ and parts and _is_range(part, parts[-1]):
+            low = f"{infix(part.operands[1])} {MIRROR[part.root].symbol}"
+            texts.append(f"{low} {readable(parts.pop())}")
+        else:
+            texts.append(within(part, PRECEDENCE[join.symbol] + 1, ranges=True))
+    return [texts[0], *(f"{join.symbol} {text}" for text in texts[1:])]
 
 
 def precedence(tree: Tree) -> int:
@@ -59,5 +87,17 @@ def literal_text(value: Literal) -> str:
     return repr(value).removesuffix(".0")
 
 
-def _within(tree: Tree, level: int) -> str:
-    return infix(tree) if precedence(tree) >= level else f"({infix(tree)})"
+def within(tree: Tree, level: int, ranges: bool = False) -> str:
+    """A tree's text as the operand of something that binds at this level."""
+    text = infix(tree, ranges)
+    return text if precedence(tree) >= level else f"({text})"
+
+
+def _is_range(low: Tree, high: Tree) -> bool:
+    return (
+        low.root in (greater, at_least)
+        and high.root in (less, at_most)
+        and low.operands[0] == high.operands[0]
+        and low.operands[1].is_constant
+        and high.operands[1].is_constant
+    )

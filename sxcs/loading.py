@@ -6,6 +6,7 @@ from typing import Any
 from .arguments import flattened
 from .primitives.errors import InputError
 from .rules import model_file
+from .rules.ruleset import read_model
 
 
 def load(path: model_file.Location, primitives: Any = (), **code: Any) -> Any:
@@ -16,7 +17,7 @@ def load(path: model_file.Location, primitives: Any = (), **code: Any) -> Any:
     `importance` of your own.
     """
     supplied = flattened(primitives)
-    rules, learner = model_file.read(path, supplied)
+    rules, learner = read_model(path, supplied)
     with model_file.decoding(path):
         state = {"parameters": {}} if learner is None else learner["controller"]
         components = {r: n["custom"] for r, n in state["parameters"].items() if isinstance(n, dict)}

@@ -14,8 +14,7 @@ from ..data.columns import infer_variables
 from ..primitives.errors import InputError
 from ..primitives.terminals import Variable
 from ..primitives.types import Array
-from ..rules import model_file
-from ..rules.ruleset import RuleSet
+from ..rules.ruleset import RuleSet, read_model
 from .models import measure_of, rule_text, score_text
 from .progress import progress_bar
 from .reading.tables import Table
@@ -65,7 +64,7 @@ def initial_rules(path: Path | None, domain: list[Any]) -> str | RuleSet | None:
     if path is None:
         return None
     text = rule_text(path)
-    return model_file.read(path, domain)[0] if text is None else text
+    return read_model(path, domain)[0] if text is None else text
 
 
 def estimator(regress: bool, **options: Any) -> Any:

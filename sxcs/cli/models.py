@@ -12,8 +12,7 @@ from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
 from ..primitives.types import Category
-from ..rules import model_file
-from ..rules.parsing.parser import parse
+from ..rules import ruleset
 from ..rules.parsing.tokens import MAX_CHARACTERS
 from ..rules.ruleset import RuleSet
 from .domain import read_primitives
@@ -40,11 +39,11 @@ def read_model(
     """The rules and any learner's state. Text takes its columns' types from the table, if any."""
     domain = read_primitives(primitives) if primitives else []
     if (text := rule_text(path)) is None:
-        return model_file.read(path, domain)
+        return ruleset.read_model(path, domain)
     try:
-        rules = parse(text, primitives=domain)
+        rules = RuleSet.parse(text, primitives=domain)
         if table is not None:
-            rules = parse(text, _variables(rules, table), primitives=domain)
+            rules = RuleSet.parse(text, _variables(rules, table), primitives=domain)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
     return rules, None

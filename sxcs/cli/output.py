@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from ..primitives.errors import InputError
+from ..rules.files import write_whole
 
 
 def check_writable(out: Path | None, *inputs: Path | None, flag: str = "--out") -> None:
@@ -29,4 +30,4 @@ def write(text: str, out: Path | None) -> None:
     if out is None:
         sys.stdout.write(text)
     else:
-        out.write_text(text, encoding="utf-8")
+        write_whole(out, text.encode())

@@ -31,10 +31,10 @@ from ..primitives.terminals import Variable
 from ..primitives.tree import Tree
 from ..primitives.types import Array
 from ..rules import model_file
-from ..rules.codec import expect, rules_from_json, rules_to_json
+from ..rules.codec import expect, front_to_json
 from ..rules.parsing.parser import parse_rules
 from ..rules.rule import Rule, plain
-from ..rules.ruleset import RuleSet
+from ..rules.ruleset import RuleSet, read_front
 from ..running.progress import Callback, Progress, Watch
 from ..symbolic.trees import reading_order
 from ..systems import configure
@@ -128,7 +128,7 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
             "width": self.n_features_in_,
             "curve": self.curve_.to_dict("list"),
             "stopped_by": self.stopped_by_,
-            "front": [rules_to_json(rules) for rules in self.front_],
+            "front": front_to_json(self.front_),
             "batches": self._batches,
             "targets": self._save_targets(),
             "controller": snapshot(self._controller),
@@ -147,9 +147,7 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         if model.parameters:
             model.parameters = model.parameters | _among(code, model.parameters)
         model.rules_, model._controller = rules, controller
-        model.front_ = [rules_from_json(each, supplied) for each in learner.get("front", ())] or [
-            rules
-        ]
+        model.front_ = read_front(learner, rules, supplied) or [rules]
         model._batches = expect(learner["batches"], list)
         model.n_features_in_ = expect(learner["width"], int)
         columns = [expect(name, str) for name in expect(learner["columns"], list)]

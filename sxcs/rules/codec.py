@@ -1,104 +1,60 @@
-"""Variables, trees and rule sets as JSON values, and back. Decoding runs nothing that it reads."""
+"""Rule sets as JSON values, and back. Decoding runs nothing that it reads."""
 
-import copyreg
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from functools import lru_cache
-from typing import Any, cast
+from typing import Any
 
-from ..conditions.sorts import SHIPPED, checked_call, custom_primitives, require
-from ..primitives import types
-from ..primitives.definition import Primitive
+from ..conditions.sorts import custom_primitives, require
 from ..primitives.errors import InputError
-from ..primitives.terminals import Constant, Variable
+from ..primitives.terminals import Variable
 from ..primitives.tree import Tree
-from ..primitives.types import Boolean, Category, Number, Type
-from .figures import ABSOLUTE_ERROR, ACCURACY, Figures
-from .rule import Outcome, Rule
-from .ruleset import RuleSet
+from ..primitives.types import Boolean, Number, Type
+from .figures import MEASURES, Figures
+from .model import Model
+from .rule import Outcome, Points, Rule
+from .tree_codec import (
+    MissingPrimitives,
+    Supplied,
+    expect,
+    find,
+    scalar,
+    tree_from_json,
+    tree_to_json,
+    variable_from_json,
+    variable_to_json,
+)
 
-Supplied = Iterable[Primitive | Type]
-
-_TYPES: dict[str, Type] = {
-    kind.__name__: kind for kind in (Boolean, Category, Number, types.Integer, types.Weight)
-}
-
-
-def variable_to_json(variable: Variable) -> dict[str, Any]:
-    data = {"name": variable.name, **_type_to_json(variable.ret), "gaps": bool(variable.gaps)}
-    if variable.categories:
-        data["categories"] = list(variable.categories)
-    if variable.bounds is not None:  # JSON has no infinity, so an open end is null.
-        data["bounds"] = [float(end) if math.isfinite(end) else None for end in variable.bounds]
-    return data
-
-
-def variable_from_json(data: Any, primitives: Supplied = ()) -> Variable:
-    """A user's type is found by name among `primitives`, their signatures included."""
-    categories = [_scalar(level) for level in expect(data.get("categories", []), list)]
-    if len({isinstance(level, str) for level in categories}) > 1:
-        raise InputError(f"the categories of {data['name']!r} mix text and numbers")
-    bounds = None
-    if "bounds" in data:
-        low, high = data["bounds"]
-        bounds = (
-            -math.inf if low is None else float(low),
-            math.inf if high is None else float(high),
-        )
-    return Variable(
-        expect(data["name"], str),
-        _type_from_json(data, primitives),
-        categories=categories,
-        bounds=bounds,
-        gaps=expect(data["gaps"], bool),
-    )
+__all__ = [
+    "MissingPrimitives",
+    "Supplied",
+    "expect",
+    "find",
+    "front_from_json",
+    "front_to_json",
+    "rules_from_json",
+    "rules_to_json",
+    "tree_from_json",
+    "tree_to_json",
+    "variable_from_json",
+    "variable_to_json",
+]
 
 
-def tree_to_json(tree: Tree) -> Any:
-    """`x > 1` is `["greater", {"variable": "x"}, 1.0]`."""
-    node = tree.root
-    if isinstance(node, Variable):
-        return {"variable": node.name}
-    if isinstance(node, Primitive):
-        head = node.name if node.shipped else {"custom": node.name}
-        return [head, *map(tree_to_json, tree.operands)]
-    if isinstance(node.value, tuple):
-        return {"set": list(node.value)}
-    if node.ret is Constant(node.value).ret:
-        return node.value
-    return {"constant": node.value, **_type_to_json(node.ret)}
-
-
-def tree_from_json(data: Any, variables: Iterable[Variable], primitives: Supplied = ()) -> Tree:
-    supplied = list(primitives)
-    by_name = {variable.name: variable for variable in variables}
-
-    def decode(data: Any) -> Tree:
-        match data:
-            case [str(name), *operands] if name in SHIPPED:
-                return checked_call(SHIPPED[name], list(map(decode, operands)))
-            case [{"custom": str(name)}, *operands]:
-                return checked_call(find([name], supplied)[0], list(map(decode, operands)))
-            case [name, *_]:
-                raise InputError(f"sxcs has no primitive {name!r:.60}")
-            case {"variable": name} if name not in by_name:
-                raise InputError(f"a rule uses {name!r:.60}, which is not among the variables")
-            case {"variable": name}:
-                return Tree(by_name[name])
-            case {"set": [_, *_] as levels}:
-                return Tree(tuple(map(_scalar, levels)))
-            case {"constant": value}:
-                return Tree(Constant(_scalar(value), _type_from_json(data, supplied)))
-        return Tree(_scalar(data))
-
-    return decode(data)
-
-
-def rules_to_json(rules: RuleSet) -> dict[str, Any]:
+def rules_to_json(rules: Model) -> dict[str, Any]:
     def outcome(value: Outcome) -> Any:
+        if isinstance(value, Points):
+            per = {"per": tree_to_json(value.per)} if value.per else {}
+            return {"points": list(value.amounts), **per}
         return {"formula": tree_to_json(value)} if isinstance(value, Tree) else value
 
+    optional = {
+        "classes": list(rules.classes),
+        "probabilities": list(rules.probabilities or ()),
+        "doubling": rules.doubling,
+        "costs": list(rules.costs or ()),
+        "limits": rules.limits != (None, None) and rules.limits,
+        "held_out": rules.held_out and asdict(rules.held_out),
+    }
     return {
         "target": rules.target,
         "variables": [variable_to_json(variable) for variable in rules.variables],
@@ -106,100 +62,78 @@ def rules_to_json(rules: RuleSet) -> dict[str, Any]:
         "rules": [{"if": tree_to_json(r.condition), "then": outcome(r.outcome)} for r in rules],
         "default": outcome(rules.default),
         "figures": rules.figures and asdict(rules.figures),
+        **{name: value for name, value in optional.items() if value},
     }
 
 
-def rules_from_json(data: Any, primitives: Supplied = ()) -> RuleSet:
+def rules_from_json(data: Any, primitives: Supplied = ()) -> Model:
     supplied = list(primitives)
     find(expect(data["primitives"], list), supplied)
     variables = tuple(variable_from_json(v, supplied) for v in expect(data["variables"], list))
     if len({variable.name for variable in variables}) < len(variables):
         raise InputError("two variables have the same name")
+    return _model(data, variables, supplied)
 
+
+def front_to_json(front: Iterable[Model]) -> list[dict[str, Any]]:
+    """Rule sets that share their variables with a file's own rules."""
+    return [{k: v for k, v in rules_to_json(rules).items() if k != "variables"} for rules in front]
+
+
+def front_from_json(data: Any, variables: Sequence[Variable], primitives: Supplied) -> list[Model]:
+    supplied = list(primitives)
+    return [_model(item, variables, supplied) for item in expect(data, list)]
+
+
+def _model(data: Any, variables: Sequence[Variable], supplied: Supplied) -> Model:
     def tree(data: Any, kind: Type, where: str) -> Tree:
         return require(tree_from_json(data, variables, supplied), kind, where)
 
     def outcome(data: Any) -> Any:
-        formula = isinstance(data, Mapping)
-        return tree(data["formula"], Number, "a formula") if formula else _scalar(data)
+        if not isinstance(data, Mapping):
+            return scalar(data)
+        if "points" not in data:
+            return tree(data["formula"], Number, "a formula")
+        per = tree(data["per"], Number, "a term") if "per" in data else None
+        return Points(expect(data["points"], list), per)
 
     rules = tuple(
         Rule(tree(rule["if"], Boolean, "a condition"), outcome(rule["then"]))
         for rule in expect(data["rules"], list)
     )
-    figures = _figures(data["figures"], len(rules) + 1) if data.get("figures") else None
-    return RuleSet(rules, outcome(data["default"]), variables, expect(data["target"], str), figures)
+    low, high = data.get("limits", (None, None))
+    return Model(
+        rules,
+        outcome(data["default"]),
+        tuple(variables),
+        expect(data["target"], str),
+        _figures(data.get("figures"), len(rules) + 1),
+        classes=tuple(map(scalar, expect(data.get("classes", []), list))),
+        probabilities=data.get("probabilities"),
+        doubling=data.get("doubling"),
+        costs=data.get("costs"),
+        limits=(low, high),
+        held_out=_figures(data.get("held_out"), len(rules) + 1),
+    )
 
 
-class MissingPrimitives(InputError):
-    """The file is sound, but it names primitives that were not supplied."""
+def _figures(data: Any, entries: int) -> Figures | None:
+    def numbers(values: Any) -> tuple[float | None, ...]:
+        return tuple(None if value is None else float(scalar(value)) for value in values)
 
+    def interval(ends: Any) -> tuple[float, float]:
+        low, high = map(scalar, ends)
+        return float(low), float(high)
 
-def find(names: list[str], supplied: Supplied) -> list[Primitive]:
-    """The user's primitives of these names. One error names all that are missing."""
-    nodes: list[Any] = [item for item in supplied if isinstance(item, Primitive)]
-    known = {node.name: node for node in nodes if not node.shipped}
-    if missing := [name for name in names if name not in known]:
-        raise MissingPrimitives(
-            f"the model uses primitives of your own: {', '.join(missing)}. Supply them with "
-            "primitives=[...], or with --primitives FILE.py on the command line"
-        )
-    return [known[name] for name in names]
-
-
-def expect(value: Any, kind: type) -> Any:
-    if not isinstance(value, kind):
-        raise InputError(f"expected {kind.__name__} but found {value!r:.60}")
-    return value
-
-
-def _scalar(value: Any) -> Any:
-    if isinstance(value, str) or (isinstance(value, int | float) and math.isfinite(value)):
-        return value
-    raise InputError(f"expected text, a finite number, true or false but found {value!r:.60}")
-
-
-def _figures(data: Any, entries: int) -> Figures:
+    if not data:
+        return None
     decided = tuple(expect(count, int) for count in data["decided"])
-    scores = tuple(None if score is None else float(score) for score in data["scores"])
-    fits = len(decided) == len(scores) == entries and data["measure"] in (ACCURACY, ABSOLUTE_ERROR)
-    if not fits:
-        raise InputError('the figures do not fit the rules; remove "figures" after editing rules')
-    return Figures(expect(data["rows"], str), data["measure"], decided, scores)
-
-
-def _type_to_json(kind: Type) -> dict[str, Any]:
-    if kind in _TYPES.values():
-        return {"type": kind.__name__}
-    base = next((base for base in (Boolean, Category) if issubclass(kind, base)), Number)
-    return {"type": base.__name__, "custom": kind.__name__}
-
-
-def _type_from_json(data: Any, supplied: Supplied) -> Type:
-    if data["type"] not in _TYPES:
-        raise InputError(f"sxcs has no type {data['type']!r:.60}")
-    base = _TYPES[data["type"]]
-    if "custom" not in data:
-        return base
-    item: Any
-    for item in supplied:
-        for kind in [*item.args, item.ret] if isinstance(item, Primitive) else [item]:
-            if kind.__name__ == data["custom"] and issubclass(kind, base):
-                return kind
-    return _stand_in(expect(data["custom"], str), data["type"])
-
-
-class _StandIn(type):
-    """A user's type that was not supplied. To predict, its name is all that is needed."""
-
-
-@lru_cache(maxsize=1024)
-def _stand_in(name: str, base: str) -> Type:
-    return cast(Type, _StandIn(name, (_TYPES[base],), {}))
-
-
-def _reduced(kind: type) -> Any:
-    return _stand_in, (kind.__name__, kind.__mro__[1].__name__)
-
-
-copyreg.pickle(_StandIn, _reduced)
+    scores, estimates = numbers(data["scores"]), numbers(data.get("estimates", ()))
+    intervals = tuple(None if i is None else interval(i) for i in data.get("intervals", ()))
+    lengths = {len(decided), len(scores), len(intervals) or entries, len(estimates) or entries}
+    if lengths != {entries} or data["measure"] not in MEASURES:
+        raise InputError(
+            'the figures do not fit the rules; remove "figures" and "held_out" after editing rules'
+        )
+    rows = expect(data["rows"], str)
+    return Figures(rows, data["measure"], decided, scores, intervals, estimates)

@@ -2,55 +2,70 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ..conditions.sorts import Sort, sort_of
 from ..primitives.errors import InputError
-from ..primitives.infix import infix, literal_text, name_text
+from ..primitives.infix import infix, literal_text, name_text, readable
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
-from ..primitives.tree import Tree
+from ..primitives.tree import TRUE, Tree
 from ..primitives.types import Array, Boolean
-from .export.text import statements
+from .figures import percent, plain_number
+from .model import Model, encode_for
+from .printing import statements
 from .rule import Label, outcome_text
-from .ruleset import RuleSet, encode_for
 
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """One row's answer. `matching` holds positions in `rules`; `values` has None for a gap."""
+    """One row's answer. `matching` holds positions in `rules`; `values` has None for a gap.
 
-    rules: RuleSet
+    For a scorecard, `points` has what each matching term added, and `total` includes the start.
+    Each is one number or, where several classes have totals, a dict by label.
+    """
+
+    rules: Model
     prediction: Label
     matching: tuple[int, ...]
     values: dict[str, Label | None]
+    probabilities: dict[Label, float] | None = None
+    points: tuple[Any, ...] = ()
+    total: Any = None
 
     @property
     def decider(self) -> int | None:
-        """The position of the rule that decided, or None if the default did."""
-        return self.matching[0] if self.matching else None
+        """The position of the rule that decided. None for the default, and in a scorecard."""
+        return self.matching[0] if self.matching and self.rules.form == "list" else None
 
     def __repr__(self) -> str:
         lines = statements(self.rules)
         answer = f"{name_text(self.rules.target)} = {_shown(self.prediction)}"
-        if self.decider is None:
-            report = [f"{answer}, by default: no rule matches", *self._row(self.values)]
+        if self.probabilities:
+            answer += f" ({percent(min(self.probabilities[self.prediction], 0.999))})"
+        if self.rules.form == "points":
+            report = [f"{answer}, from a total of {_points_text(self.total)}", f"  {lines[-1]}"]
+            for at, added in zip(self.matching, self.points, strict=True):
+                report.append(f"  {_points_text(added)} from rule {at + 1}: {lines[at]}")
+                report += [f"  {line}" for line in self._row(_involved(self.rules, at))]
+        elif self.decider is None:
+            report = [f"{answer}, by default: no rule matches"]
+            report += self._row(self.rules.used_variables)
         else:
-            names = [variable.name for variable in _involved(self.rules, self.decider)]
             report = [f"{answer}, decided by rule {self.decider + 1}: {lines[self.decider]}"]
-            report += self._row(names)
+            report += self._row(_involved(self.rules, self.decider))
             report += [f"  rule {at + 1} also matches: {lines[at]}" for at in self.matching[1:]]
         return "\n".join(report)
 
-    def _row(self, names: Iterable[str]) -> list[str]:
-        values = ", ".join(f"{name_text(name)} is {_shown(self.values[name])}" for name in names)
-        return [f"  {values}"] if values else []
+    def _row(self, variables: Iterable[Variable]) -> list[str]:
+        phrases = [f"{name_text(v.name)} is {_shown(self.values[v.name])}" for v in variables]
+        return [f"  {', '.join(phrases)}"] if phrases else []
 
 
-def explain(rules: RuleSet, row: Any) -> Explanation:
+def explain(rules: Model, row: Any) -> Explanation:
     if hasattr(row, "to_frame"):  # A Series: one row of a DataFrame.
         row = row.to_frame().T.infer_objects()
     elif isinstance(row, Mapping) or (np.ndim(row) == 1 and not isinstance(row[0], Mapping)):
@@ -60,18 +75,27 @@ def explain(rules: RuleSet, row: Any) -> Explanation:
         raise InputError(f"explain takes one row, not {row.rows}; use reasons for a table")
     matching = tuple(at for at, rule in enumerate(rules) if row.holds(rule.condition)[0])
     values = {v.name: _values(v, row.columns[v.name], texts)[0] for v in rules.used_variables}
-    return Explanation(rules, rules.predict(row).tolist()[0], matching, values)
+    found = Explanation(rules, rules.predict(row).tolist()[0], matching, values)
+    if rules.has_probabilities:
+        shares = zip(rules.classes, rules.predict_proba(row)[0].tolist(), strict=True)
+        found = replace(found, probabilities=dict(shares))
+    if rules.form == "list":
+        return found
+    points = tuple(_by_class(rules, rules.added(at, row)[0]) for at in matching)
+    return replace(found, points=points, total=_by_class(rules, rules.totals(row)[0]))
 
 
-def reasons(rules: RuleSet, X: Any) -> Array:
+def reasons(rules: Model, X: Any) -> Array:
     """A line for each row. Each distinct value is spelled once, however many rows hold it."""
     inputs, texts = _encoded(rules, X)
+    if rules.form == "points":
+        return _sums(rules, inputs)
     deciders = rules.deciders(inputs)
     lines = np.empty(inputs.rows, dtype=object)
     for position, outcome in enumerate(rules.outcomes):
         rows = np.flatnonzero(deciders == position)
         if position < len(rules):
-            title = f"rule {position + 1}: {infix(rules[position].condition)}"
+            title = f"rule {position + 1}: {readable(rules[position].condition)}"
         else:
             title = "default: no rule matches"
         line = np.array(
@@ -86,14 +110,44 @@ def reasons(rules: RuleSet, X: Any) -> Array:
     return lines
 
 
-def _involved(rules: RuleSet, position: int) -> tuple[Variable, ...]:
+def _sums(rules: Model, inputs: Inputs) -> Array:
+    """Each row's total, then the start and each term that added to it."""
+
+    def phrases(amounts: Array, before: str, after: str = "") -> Array:
+        distinct, index = np.unique(amounts, axis=0, return_inverse=True)
+        texts = [before + _points_text(_by_class(rules, row)) + after for row in distinct]
+        return np.array(texts, dtype=object)[index.ravel()]
+
+    lines = phrases(rules.totals(inputs), "total ", f": {statements(rules)[-1]}")
+    for position, (rule, points) in enumerate(zip(rules, rules.points, strict=False)):
+        added = rules.added(position, inputs)
+        rows = added.any(axis=1)
+        causes = [tree for tree in (points.per, rule.condition) if tree and tree != TRUE]
+        cause = " where ".join(map(readable, causes)) or f"rule {position + 1}"
+        lines[rows] += phrases(added[rows], "; ", f" from {cause}")
+    return lines
+
+
+def _by_class(rules: Model, amounts: Array) -> Any:
+    if rules.counted is not None:
+        return float(amounts[rules.counted])
+    return dict(zip(rules.classes, amounts.tolist(), strict=True))
+
+
+def _points_text(points: Any) -> str:
+    if not isinstance(points, dict):
+        return ("+" if points > 0 else "") + plain_number(points + 0.0, 6)
+    moved = [f"{_points_text(n)} for {outcome_text(label)}" for label, n in points.items() if n]
+    return ", ".join(moved) or "0"
+
+
+def _involved(rules: Model, position: int) -> tuple[Variable, ...]:
     """The variables of a rule or, for the default, of every rule that failed."""
-    deciding = rules.rules[position : position + 1] or rules.rules
-    trees = [*(rule.condition for rule in deciding), rules.outcomes[position]]
-    return tuple(dict.fromkeys(v for t in trees if isinstance(t, Tree) for v in t.variables))
+    failed = [v for rule in rules for v in rule.condition.variables if position == len(rules)]
+    return tuple(dict.fromkeys([*failed, *rules.variables_of(position)]))
 
 
-def _encoded(rules: RuleSet, X: Any) -> tuple[Inputs, dict[str, tuple[str, ...]]]:
+def _encoded(rules: Model, X: Any) -> tuple[Inputs, dict[str, tuple[str, ...]]]:
     """The inputs and, for each column that holds text, what its codes stand for."""
     inputs = encode_for(rules, X)
     names = [variable.name for variable in rules.used_variables if variable.is_text]

@@ -1,93 +1,106 @@
-"""How well rules did on some rows: rule by rule, and as a whole."""
+"""How rules did on some rows, rule by rule."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
-from ..primitives.errors import InputError
 from ..primitives.types import Array
 
-ACCURACY, ABSOLUTE_ERROR = "accuracy", "mean absolute error"
+# A list's rules are judged by their answers; a scorecard's terms, by the rows that they apply to.
+ACCURACY, ABSOLUTE_ERROR, RATE, MEAN = MEASURES = "accuracy", "mean absolute error", "rate", "mean"
+Z = 1.6448536269514722  # Standard deviations either side of a 90% interval's middle.
+
+Interval: TypeAlias = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Figures:
-    """One entry for each rule and, last, one for the default.
+    """One entry for each rule and, last, one for the default or a scorecard's start.
 
-    `rows` says which rows were counted, such as "training rows". A rule decides the rows that it
-    matches and no earlier rule does; its score is the `measure` on those, or None without any.
+    `rows` says which rows were counted, such as "training rows". A list's rule decides the rows
+    that it matches and no earlier rule does; a term counts all that it is true of. A score is the
+    `measure` on those, or None without any. `estimates`, if any, are the scores to expect on new
+    rows, and `intervals` hold the true scores nine times in ten.
     """
 
     rows: str
     measure: str
     decided: tuple[int, ...]
     scores: tuple[float | None, ...]
+    intervals: tuple[Interval | None, ...] = ()
+    estimates: tuple[float | None, ...] = ()
+
+    @property
+    def of_terms(self) -> bool:
+        return self.measure in (RATE, MEAN)
+
+    @property
+    def title(self) -> str:
+        return f"expected {self.measure}" if self.estimates else self.measure
+
+    def score(self, position: int) -> float | None:
+        """The score that is printed."""
+        return (self.estimates or self.scores)[position]
 
     def score_text(self, position: int) -> str:
-        score = self.scores[position]
+        score = self.score(position)
         if score is None:
             return ""
-        if self.measure != ACCURACY:
-            return f"{score:.4g}"
-        return f"{score if score == 1 else min(score, 0.999):.1%}"  # 100% means no mistake.
+        return percent(score) if self.measure in (ACCURACY, RATE) else plain_number(score)
 
-    def describe(self, position: int) -> str:
-        text = f"decides {self.decided[position]} of {sum(self.decided)} {self.rows}"
-        score = self.score_text(position)
-        return f"{text}, {self.measure} {score}" if score else text
+    def interval_text(self, position: int) -> str:
+        interval = self.intervals[position] if self.intervals else None
+        if interval is None:
+            return ""
+        low, high = interval
+        if self.measure not in (ACCURACY, RATE):
+            return f"{plain_number(low, 3)} to {plain_number(high, 3)}"
+        scale = 100 if high - low >= 0.05 else 1000  # Rounded outwards.
+        low, high = math.floor(low * scale + 1e-9), math.ceil(high * scale - 1e-9)
+        return f"{100 * low / scale:g}% to {100 * high / scale:g}%"
 
-
-def tally(deciders: Array, row_scores: Array, entries: int, rows: str, measure: str) -> Figures:
-    """Average each row's score under the rule that decided it. NaN is a row with no score."""
-    known = ~np.isnan(row_scores)
-    counts = np.bincount(deciders[known], minlength=entries).tolist()
-    totals = np.bincount(deciders[known], row_scores[known], minlength=entries).tolist()
-    scores = tuple(total / n if n else None for total, n in zip(totals, counts, strict=True))
-    return Figures(rows, measure, tuple(np.bincount(deciders, minlength=entries).tolist()), scores)
-
-
-def hits(predictions: Array, y: Any) -> Array:
-    """1 for each row whose label was predicted, else 0."""
-    truth = _targets(y, len(predictions))
-    if len(truth) and isinstance(predictions[0], str) != isinstance(truth[0], str):
-        kinds = {isinstance(label, str) for label in predictions}
-        if kinds.isdisjoint(isinstance(label, str) for label in truth):
-            raise InputError(
-                f"the rules answer labels such as {predictions[:1].tolist()[0]!r} but the target "
-                f"holds {truth[:1].tolist()[0]!r}: make both text, or both numbers"
-            )
-    return np.asarray(predictions == truth, dtype=float)
+    def describe(self, position: int, subject: str = "") -> str:
+        """`subject` is the class that a rate is of."""
+        count, score = self.decided[position], self.score_text(position)
+        if self.of_terms:
+            text = f"applies to {count} of {self.decided[-1]} {self.rows}"
+        else:
+            text = f"decides {count} of {sum(self.decided)} {self.rows}"
+        if score and self.measure == RATE:
+            text += f", {'expect ' * bool(self.estimates)}{score} {subject}".rstrip()
+        elif score:
+            text += f", {self.title} {score}"
+        interval = self.interval_text(position)
+        return f"{text} ({interval})" if score and interval else text
 
 
-def absolute_errors(predictions: Array, y: Any) -> Array:
-    return np.abs(predictions - _numbers(y, len(predictions)))  # type: ignore[no-any-return]
+def percent(share: float) -> str:
+    """100% means no mistake."""
+    return f"{share if share == 1 else min(share, 0.999):.1%}"
 
 
-def r_squared(predictions: Array, y: Any) -> float:
-    """The share of variance explained. A missing prediction counts as the mean."""
-    truth = _numbers(y, len(predictions))
-    residual = np.sum((np.where(np.isnan(predictions), truth.mean(), predictions) - truth) ** 2)
-    total = np.sum((truth - truth.mean()) ** 2)
-    return float(1 - residual / total if total else residual == 0)
+def plain_number(value: float, digits: int = 4) -> str:
+    """Some significant digits and no exponent, unless the number is tiny or vast."""
+    if value and not 1e-9 <= abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
 
 
-def _numbers(y: Any, rows: int) -> Array:
-    truth = _targets(y, rows)
-    try:
-        return truth.astype(float)
-    except ValueError as error:
-        raise InputError(f"these rules answer numbers, but the target does not: {error}") from None
-
-
-def _targets(y: Any, rows: int) -> Array:
-    import pandas as pd
-
-    truth = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
-    if truth.shape not in ((rows,), (rows, 1)):
-        raise InputError(f"expected one target for each of {rows} rows, got shape {truth.shape}")
-    if not rows:
-        raise InputError("there are no rows to score the rules on")
-    if gaps := int(pd.isna(truth).sum()):
-        raise InputError(f"the target is missing in {gaps} of {rows} rows: leave those rows out")
-    return truth.ravel()
+def average(values: Array, weights: Array, share: bool) -> tuple[float | None, Interval | None]:
+    """A weighted mean and its 90% interval: Wilson's for a share. NaN is a row with no value."""
+    known = ~np.isnan(values) & (weights > 0)
+    values, weights = values[known], weights[known]
+    if not len(values):
+        return None, None
+    mean = float(np.average(values, weights=weights))
+    rows = float(weights.sum() ** 2 / (weights**2).sum())  # Uneven weights tell less.
+    if share:
+        middle = (mean + Z**2 / (2 * rows)) / (1 + Z**2 / rows)
+        half = Z * math.sqrt(mean * (1 - mean) / rows + (Z / (2 * rows)) ** 2) / (1 + Z**2 / rows)
+        return mean, (max(middle - half, 0.0), min(middle + half, 1.0))
+    if rows < 10:  # Too few for a normal interval to hold.
+        return mean, None
+    half = Z * math.sqrt(np.average((values - mean) ** 2, weights=weights) / (rows - 1))
+    return mean, (mean - half, mean + half)

@@ -2,25 +2,22 @@
 
 import json
 import os
-import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NoReturn
 
 from ..conditions.sorts import custom_primitives
 from ..primitives.errors import InputError
 from .codec import MissingPrimitives, Supplied, expect, rules_from_json, rules_to_json
-from .ruleset import RuleSet
+from .files import Location as Location
+from .files import write_whole
+from .model import Model
 
-FORMAT, VERSION = "sxcs", 1
+FORMAT, VERSION = "sxcs", 2
 MAX_BYTES = 256 * 2**20
 
-Location = str | os.PathLike[str]
 
-
-def dumps(rules: RuleSet, learner: dict[str, Any] | None = None) -> str:
+def dumps(rules: Model, learner: dict[str, Any] | None = None) -> str:
     """The file's text, with a line for each variable and each rule."""
     fields = ",\n".join(f'  "{key}": {_lines(part)}' for key, part in rules_to_json(rules).items())
     text = f'{{\n "format": "{FORMAT}",\n "version": {VERSION},\n "rules": {{\n{fields}\n }}'
@@ -29,7 +26,7 @@ def dumps(rules: RuleSet, learner: dict[str, Any] | None = None) -> str:
     return text + "\n}\n"
 
 
-def write(path: Location, rules: RuleSet, learner: dict[str, Any] | None = None) -> None:
+def write(path: Location, rules: Model, learner: dict[str, Any] | None = None) -> None:
     """Save a model. If that fails, any file already at `path` is left as it was."""
     try:
         # Better to fail now than to replace a good file with one that cannot be read.
@@ -39,27 +36,10 @@ def write(path: Location, rules: RuleSet, learner: dict[str, Any] | None = None)
         raise InputError(f"cannot save {path}: {error}") from None
     if len(content) > MAX_BYTES:
         raise InputError(f"cannot save {path}: {_limit()}; save the rules alone")
-    target = Path(os.path.realpath(path))  # A link stays a link.
-    if target.exists() and not target.is_file():
-        raise InputError(f"cannot save {path}: it is not an ordinary file")
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("xb") as file:
-            try:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-                file.close()
-                draft.replace(target)
-            finally:
-                draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot save {path}: {error.strerror or error}") from None
+    write_whole(path, content)
 
 
-def read(path: Location, primitives: Supplied = ()) -> tuple[RuleSet, dict[str, Any] | None]:
+def read(path: Location, primitives: Supplied = ()) -> tuple[Model, dict[str, Any] | None]:
     """A file's rules, and its learner's state if it has one."""
     try:
         with open(path, "rb") as file:

@@ -1,20 +1,37 @@
 """One rule: a condition and what to answer when it is true."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..primitives.infix import infix, literal_text
+from ..primitives.infix import infix, literal_text, readable
 from ..primitives.tree import Tree
 
 Label: TypeAlias = str | int | float | bool
-Outcome: TypeAlias = Label | Tree
+
+
+@dataclass(frozen=True)
+class Points:
+    """What a scorecard's term adds: an amount for each class, or one amount for a quantity.
+
+    With `per`, the amounts are for each unit of that number. Where it is a gap, nothing is added.
+    """
+
+    amounts: tuple[float, ...]
+    per: Tree | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "amounts", tuple(float(amount) + 0.0 for amount in self.amounts))
+
+
+Outcome: TypeAlias = Label | Tree | Points
 
 
 @dataclass(frozen=True, repr=False)
 class Rule:
-    """If the condition is true, answer the outcome: a label, an action or a numeric formula."""
+    """If the condition is true, answer a label, an action or a formula, or add points."""
 
     condition: Tree
     outcome: Outcome
@@ -23,7 +40,7 @@ class Rule:
         return self  # It never changes, and a deep copy of a Tree is a plain DEAP tree.
 
     def __str__(self) -> str:
-        return f"{infix(self.condition)} -> {outcome_text(self.outcome)}"
+        return f"{readable(self.condition)} -> {outcome_text(self.outcome)}"
 
     def __repr__(self) -> str:
         return f"<Rule {self}>"
@@ -33,9 +50,18 @@ def outcome_text(outcome: Outcome) -> str:
     """An outcome as the parser reads it, so that 1, 1.0, "1" and true stay four labels."""
     if isinstance(outcome, Tree):
         return infix(outcome)
+    if isinstance(outcome, Points):
+        amounts = ", ".join(map(literal_text, outcome.amounts))
+        return f"points {amounts}" + (f" per {infix(outcome.per)}" if outcome.per else "")
     return literal_text(outcome) if isinstance(outcome, str | bool) else repr(outcome)
 
 
 def plain(value: Any) -> Any:
     """A numpy scalar as Python's own."""
     return value.item() if isinstance(value, np.generic) else value
+
+
+def in_order(labels: Iterable[Any]) -> tuple[Label, ...]:
+    """Distinct labels sorted as scikit-learn's `classes_` are, with any text after the numbers."""
+    distinct = dict.fromkeys(map(plain, labels))
+    return tuple(sorted(distinct, key=lambda label: (isinstance(label, str), label)))

@@ -2,20 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import add
+from typing import Any
 
 from ..primitives.basic import and_, or_
 from ..primitives.tree import TRUE, Tree, clauses_of, conjoin
 from ..symbolic import implies, is_unsatisfiable, simplify
-from .rule import Outcome, Rule, outcome_text
-from .ruleset import RuleSet
+from .model import M
+from .printing import essence
+from .rule import Outcome, Points, Rule, outcome_text
 
 # A rule is weighed against this many neighbours together, and against the others one by one.
 MAX_TOGETHER = 16
 
 
-def simplified(rules: RuleSet) -> RuleSet:
-    kept = [Rule(simplify(rule.condition), rule.outcome) for rule in rules]
-    default = rules.default
+def simplified(rules: M) -> M:
+    shorter = _scorecard(rules) if rules.form == "points" else _list(rules)
+    if essence(shorter) == essence(rules):
+        return rules
+    return replace(shorter, figures=None, held_out=None)
+
+
+def _list(rules: M) -> M:
+    # Each outcome goes by the first position with the same answer and the same probabilities.
+    rows = rules.probabilities or [()] * (len(rules) + 1)
+    keys = list(zip(map(outcome_text, rules.outcomes), rows, strict=True))
+    kept = [Rule(simplify(rule.condition), keys.index(keys[at])) for at, rule in enumerate(rules)]
+    default: Any = keys.index(keys[-1])
     while True:
         before = list(kept)
         # Each change is proved against the list as it then stands.
@@ -28,19 +41,49 @@ def simplified(rules: RuleSet) -> RuleSet:
             else:
                 kept[position] = _loosened(rule, earlier)
         if kept == before:
-            shorter = replace(rules, rules=tuple(kept), default=default, figures=None)
-            return rules if shorter == rules else shorter
+            break
+    places: list[Any] = [*(rule.outcome for rule in kept), default]
+    outcomes = [rules.outcomes[place] for place in places]
+    return replace(
+        rules,
+        rules=tuple(map(Rule, (rule.condition for rule in kept), outcomes)),
+        default=outcomes[-1],
+        probabilities=rules.probabilities and tuple(rows[place] for place in places),
+    )
+
+
+def _scorecard(rules: M) -> M:
+    """Drop terms that add nothing, and merge those with one condition where no sum can round."""
+    start = rules.points[-1]
+    merged, rest = {TRUE: start}, list[Rule]()
+    for rule, points in zip(rules, rules.points, strict=False):
+        condition = simplify(rule.condition)
+        if not any(points.amounts) or is_unsatisfiable(condition):
+            continue
+        if rest or not (_adds_exactly(points) and _adds_exactly(start)):
+            rest.append(Rule(condition, points))
+        elif condition in merged:
+            merged[condition] = Points(tuple(map(add, merged[condition].amounts, points.amounts)))
+        else:
+            merged[condition] = points
+    start = merged.pop(TRUE)
+    first = [Rule(condition, points) for condition, points in merged.items() if any(points.amounts)]
+    return replace(rules, rules=(*first, *rest), default=start)
+
+
+def _adds_exactly(points: Points) -> bool:
+    return not points.per and all(abs(n) < 2**30 and n * 1024 % 1 == 0 for n in points.amounts)
 
 
 def _needless(rule: Rule, earlier: Sequence[Rule], later: Sequence[Rule], default: Outcome) -> bool:
     """Whether each input that the rule matches is taken earlier, or would get its answer later."""
     taken = [other.condition for other in earlier]
     for other in later:
-        if _same(other.outcome, rule.outcome):
+        if other.outcome == rule.outcome:
             taken.append(other.condition)
         elif not _covered(Tree(and_, rule.condition, other.condition), taken):
             return _covered(rule.condition, taken)
-    return _same(default, rule.outcome) or _covered(rule.condition, taken)
+    return default == rule.outcome or _covered(rule.condition, taken)
 
 
 def _loosened(rule: Rule, earlier: Sequence[Rule]) -> Rule:
@@ -65,7 +108,3 @@ def _covered(condition: Tree, others: Sequence[Tree]) -> bool:
 def _any_of(conditions: Sequence[Tree]) -> Tree:
     first, *rest = conditions
     return Tree(or_, first, _any_of(rest)) if rest else first
-
-
-def _same(a: Outcome, b: Outcome) -> bool:
-    return outcome_text(a) == outcome_text(b)

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from sxcs import primitives as shipped
 from sxcs.cli import app, learning
 from sxcs.cli.domain import read_primitives
-from sxcs.rules import model_file
+from sxcs.rules.ruleset import read_model
 
 FIT = "fit train.csv --target label --trials 1500"
 DOMAIN = """\
@@ -91,7 +91,7 @@ def test_options_reach_the_model():
     Path("start.txt").write_text('size in {6, 7, 8, 9} and colour == "none" -> "007"')
     options = "--categorical size --ignore id --max-rules 1 --class-weight 007=2,None=1"
     result = sxcs(f"{FIT} {options} --start-from start.txt --out model.json --rules-only")
-    rules, learner = model_file.read("model.json")
+    rules, learner = read_model("model.json")
     assert (len(rules), learner, result.stderr) == (1, None, "")
     assert [variable.ret for variable in rules.variables] == [shipped.Category] * 2
 

@@ -19,7 +19,7 @@ from sxcs.primitives import Boolean, Category, Number, Variable, primitive
 from sxcs.primitives.basic import equal, greater
 from sxcs.primitives.errors import InputError
 from sxcs.primitives.tree import Tree
-from sxcs.rules.export.sql import numeral
+from sxcs.rules.export._code import numeral
 from sxcs.rules.ruleset import Rule, RuleSet
 
 AWKWARD = [

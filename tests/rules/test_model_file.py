@@ -14,7 +14,7 @@ from random_rules import random_rule_set
 from sxcs.primitives import Number, primitive
 from sxcs.primitives.errors import InputError
 from sxcs.rules import model_file
-from sxcs.rules.ruleset import RuleSet
+from sxcs.rules.ruleset import RuleSet, read_model
 
 RULES = RuleSet.parse("x > 1 and c in {'u', 'v'} -> 'a'\nelse 'b'")
 
@@ -30,17 +30,17 @@ def test_round_trip(path):
     for number in range(40):
         rules = random_rule_set(rng, formulas=number % 2)
         model_file.write(path, rules, {"steps": number})
-        loaded, learner = model_file.read(path)
+        loaded, learner = read_model(path)
         assert (loaded.rules, loaded.variables) == (rules.rules, rules.variables)
         assert (loaded, learner) == (rules, {"steps": number})
     scored = RULES.scored([{"x": 2, "c": "u"}], ["a"])
     scored.save(path)
     assert path.read_text() == scored.export("json")
-    assert str(model_file.read(path)[0]) == str(scored)
+    assert str(read_model(path)[0]) == str(scored)
 
 
 def test_version_1_always_loads():
-    rules, _ = model_file.read(Path(__file__).parents[1] / "fixtures" / "rules-version-1.json")
+    rules, _ = read_model(Path(__file__).parents[1] / "fixtures" / "rules-version-1.json")
     rows = [{"x": 3, "c": "u", "p": True}, {"x": 0, "c": "w", "p": False}, {"c": "v"}]
     assert rules.predict(rows).tolist() == ["high", "low", "unknown"]
     assert rules.figures.decided == (1, 1, 1)
@@ -59,12 +59,12 @@ def test_custom_primitives_and_types(path):
     rules = RuleSet.parse("sqrt(x) > 1 -> 1\nx > 0 -> 2\nelse 0", primitives=[own_sqrt])
     rules.save(path)
     with pytest.raises(InputError, match="your own: sqrt"):
-        model_file.read(path)
-    loaded, _ = model_file.read(path, [own_sqrt])
+        read_model(path)
+    loaded, _ = read_model(path, [own_sqrt])
     assert loaded.variables[0].ret is Price
     assert loaded.predict([{"x": -4}]).tolist() == [1]
     rules[1:].save(path)
-    assert pickle.loads(pickle.dumps(model_file.read(path)[0])).variables == rules.variables
+    assert pickle.loads(pickle.dumps(read_model(path)[0])).variables == rules.variables
 
 
 def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
@@ -76,14 +76,14 @@ def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
     monkeypatch.setattr(os, "fsync", full_disk)
     with pytest.raises(InputError, match="No space"):
         RULES[:0].save(path)
-    assert model_file.read(path) == (RULES, None)
+    assert read_model(path) == (RULES, None)
     assert list(path.parent.iterdir()) == [path]
 
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 1', '"version": 2', "newer sxcs"),
+        ('"version": 2', '"version": 3', "newer sxcs"),
         ('"sxcs"', '"other"', "not an sxcs model"),
         ('"default"', '"defalt"', "'default' is missing"),
         ("1.0", "NaN", "bad JSON"),
@@ -98,13 +98,13 @@ def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
 def test_bad_files(path, old, new, cause):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(InputError, match=cause):
-        model_file.read(path)
+        read_model(path)
 
 
 def test_size_limit(path, monkeypatch):
     monkeypatch.setattr(model_file, "MAX_BYTES", 100)
     with pytest.raises(InputError, match="at most"):
-        model_file.read(path)
+        read_model(path)
     with pytest.raises(InputError, match="at most"):
         RULES.save(path)
 
@@ -112,8 +112,8 @@ def test_size_limit(path, monkeypatch):
 def test_loading_and_predicting_import_nothing_heavy(path):
     script = f"""
 import json, sys
-from sxcs.rules.model_file import read
-read({str(path)!r})[0].predict([{{"x": 2, "c": "u"}}])
+from sxcs.rules.ruleset import read_model
+read_model({str(path)!r})[0].predict([{{"x": 2, "c": "u"}}])
 print(json.dumps(list(sys.modules)))"""
     modules = json.loads(subprocess.check_output([sys.executable, "-c", script]))
     assert not {"numba", "sympy", "sklearn"} & set(modules)

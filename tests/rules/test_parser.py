@@ -35,7 +35,7 @@ def test_printed_rules_parse_back(seed):
         ("x>-1.5e-3 and -y<+.5", "x > -0.0015 and 0 - y < 0.5"),
         ("colour = 'red' or blue == colour", 'colour == "red" or "blue" == colour'),
         ("colour not in [red, 'it\\'s']", 'colour not in {"it\'s", "red"}'),
-        ("1 < x <= 3", "1 < x and x <= 3"),
+        ("1 < x <= 3", "x > 1 and x <= 3"),
         ("x in {4, 6}", "x == 4 or x == 6"),
         ("p == 1 and grade in {1, 2}", "p == true and grade in {1, 2}"),
         ("p  # a note\r\n  and (q or\r\n r)", "p and (q or r)"),

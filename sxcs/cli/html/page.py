@@ -14,7 +14,7 @@ import pandas as pd
 from ...primitives.infix import infix
 from ...primitives.inputs import Inputs
 from ...primitives.types import Array
-from ...rules.export.text import legend
+from ...rules.printing import legend
 from ...rules.rule import outcome_text
 from ...rules.ruleset import RuleSet
 from ..models import measure_of, score_text

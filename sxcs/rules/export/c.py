@@ -1,4 +1,4 @@
-"""A C99 source file with `struct row` and `predict`."""
+"""A C99 source file with `struct NAME_row`, `NAME_predict` and `NAME_predict_proba`."""
 
 import re
 from collections.abc import Sequence
@@ -10,11 +10,12 @@ from ...primitives.errors import InputError
 from ...primitives.infix import COMPARES
 from ...primitives.terminals import Literal, Variable
 from ...primitives.tree import Tree
-from ..rule import Outcome
-from ..ruleset import RuleSet
-from .program import Program
-from .spelling import Code, Names, joined, number, remark, spell
-from .text import legend
+from ..decision import TIE, regrets
+from ..model import Model
+from ..rule import Outcome, Points
+from ._code import Code, Names, joined, number
+from ._program import Program, columns, has_one_total, preface, remark
+from ._spelling import spell
 
 _HEAD = """#include <math.h>
 #include <stdbool.h>
@@ -27,19 +28,21 @@ _HEAD = """#include <math.h>
 #pragma STDC FP_CONTRACT OFF
 #endif
 """
+# @ stands for the export's name, so that two exports can share a program.
 _SUPPORT = {
     "checked": """/* An overflow is a gap. */
-static inline double checked(double value) { return isinf(value) ? NAN : value; }
+static inline double @_checked(double value) { return isinf(value) ? NAN : value; }
 """,
     "known": """/* 1 for true, 0 for false, and a gap for neither. */
-static inline double known(bool yes, bool no) { return yes ? 1.0 : no ? 0.0 : NAN; }
+static inline double @_known(bool yes, bool no) { return yes ? 1.0 : no ? 0.0 : NAN; }
 """,
-    "same": """static inline bool same(const char *a, const char *b)
+    "same": """static inline bool @_same(const char *a, const char *b)
 {
     return a && b && strcmp(a, b) == 0;
 }
 """,
 }
+_OWN = (*_SUPPORT, "row", "rule", "points", "classes", "class_count", "predict", "predict_proba")
 # The keywords of C and C++, and the lower-case macros of common compilers and headers.
 _RESERVED = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl complex
@@ -54,44 +57,138 @@ _RESERVED = """
 _ESCAPES = {ord('"'): '\\"', ord("\\"): "\\\\", ord("\n"): "\\n", ord("?"): "\\?"}
 
 
-def render(rules: RuleSet) -> str:
-    program = _C(rules)
-    fields = [
-        f"    {_declared(program.is_text(Tree(variable)), program.fields[variable.name])};"
-        f" /* {_commented(variable)} */"
-        for variable in rules.used_variables
+def render(rules: Model, *, name: str | None = None) -> str:
+    if name is not None and not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", str(name)):
+        raise InputError(f"{name!r} is no name for C: use letters, digits and underscores")
+    program = _C(rules, name or Names(()).fresh(rules.target))
+    body = (_scorecard if rules.form == "points" else _list)(rules, program)
+    blocks = [*(source for _, source in program.functions.values()), *body]
+    support = [
+        source.replace("@", program.name)
+        for helper, source in _SUPPORT.items()
+        if f"{program.name}_{helper}(" in "".join(blocks)
     ]
-    struct = [
-        "/* A gap is NAN, or NULL for text. True is 1, false is 0, and text is UTF-8. */",
-        "struct row {",
-        *(fields or ["    char unused;"]),
-        "};\n",
-    ]
-    lines = [f"{program.result}predict(const struct row *row)", "{"]
+    title = ["/* Rules exported by sxcs. Compile without -ffast-math.", *preface(rules, "NULL")]
+    head = ["\n * ".join(title) + " */\n", _HEAD]
+    head.append("/* A gap is NAN, or NULL for text. True is 1, false is 0, and text is UTF-8. */")
+    head.append(program.struct(f"{program.name}_row"))
+    if rules.has_probabilities:
+        head.append(
+            f"enum {{ {program.name}_class_count = {len(rules.classes)} }};\n"
+            f"{program.table(f'{program.name}_classes', rules.classes)}\n"
+        )
+    return "\n".join([*head, *support, *blocks, *([] if name else [_plain_names(rules, program)])])
+
+
+def _list(rules: Model, program: "_C") -> list[str]:
+    lines = []
     for position, outcome in enumerate(rules.outcomes):
         if note := remark(rules, position):
-            lines.append(f"    /* {note} */")
+            lines.append(f"/* {note} */")
         if position < len(rules):
-            lines.append(f"    if ({program.holds(rules[position].condition).text})")
-        lines.append(f"{'    ' * (1 + (position < len(rules)))}return {program.answer(outcome)};")
-    if not fields:
-        lines.insert(2, "    (void)row;")
-    blocks = [*(source for _, source in program.functions.values()), "\n".join([*lines, "}\n"])]
-    support = [source for name, source in _SUPPORT.items() if f"{name}(" in "".join(blocks)]
-    title = "\n * ".join(
-        ["/* Rules exported by sxcs. Compile without -ffast-math.", *legend(rules)]
-    )
-    return "\n".join([f"{title} */\n", _HEAD, "\n".join(struct), *support, *blocks])
+            lines.append(f"if ({program.holds(rules[position].condition).text})")
+        answer = position if rules.probabilities else program.answer(outcome)
+        lines.append(f"{'    ' * (position < len(rules))}return {answer};")
+    if not rules.probabilities:
+        return [program.function(program.result, "predict", lines)]
+    rule = f"{program.name}_rule(row)"
+    answers = [f"static {program.table('answers', rules.outcomes)}", f"return answers[{rule}];"]
+    shares = [*_matrix("shares", rules.probabilities)]
+    shares.append(f"memcpy(probabilities, shares[{rule}], sizeof shares[0]);")
+    return [
+        program.function("static int ", "rule", lines),
+        program.function(program.result, "predict", answers),
+        program.probabilities(shares),
+    ]
+
+
+def _scorecard(rules: Model, program: "_C") -> list[str]:
+    name, one, count = program.name, has_one_total(rules), len(rules.classes)
+    start = [rules.points[-1].amounts[column] for column in columns(rules)]
+    lines = [f"totals[{column}] = {amount!r};" for column, amount in enumerate(start)]
+    lines = [f"double total = {start[0]!r};"] if one else lines
+    for note, test, additions in program.terms(rules):
+        lines += [f"/* {note} */"] * bool(note) + [f"if ({test})"] * bool(test)
+        lines.append("    " * bool(test) + ", ".join(additions) + ";")
+    total, each = f"{name}_points(row)", f"for (int k = 0; k < {count}; k++)"
+    if one:
+        points = program.function("double ", "points", [*lines, "return total;"])
+        pair = ("0.0", total) if rules.counted else (total, "0.0")
+        totals = [f"double totals[] = {{{', '.join(pair)}}};"]
+    else:
+        points = program.function("void ", "points", lines, f", double totals[{count}]")
+        totals = [f"double totals[{count}];", f"{name}_points(row, totals);"]
+    if rules.doubling is None:
+        for function, end in zip(("fmax", "fmin"), rules.limits, strict=True):
+            total = total if end is None else f"{function}({total}, {end!r})"
+        return [points, program.function("double ", "predict", [f"return {total};"])]
+    totals += ["int best = 0;", each, "    best = totals[k] > totals[best] ? k : best;"]
+    power = f"pow(2.0, (totals[k] - totals[best]) / {rules.doubling!r})"
+    shares = [*totals, "double sum = 0.0;", each, f"    sum += probabilities[k] = {power};"]
+    shares += [each, "    probabilities[k] /= sum;"]
+    if one:
+        answer = [f"int best = {total} {'>' if rules.counted else '<'} {rules.cutoff!r};"]
+    elif rules.costs is None:
+        answer = totals
+    else:
+        answer = [
+            "/* For each true class, what each answer costs beyond the best one. */",
+            *_matrix("costs", regrets(rules.costs).tolist()),
+            f"double shares[{count}], risks[{count}] = {{0.0}}, least = INFINITY;",
+            f"{name}_predict_proba(row, shares);",
+            f"{each} {{",
+            f"    for (int truth = 0; truth < {count}; truth++)",
+            "        risks[k] += shares[truth] * costs[truth][k];",
+            "    least = fmin(least, risks[k]);",
+            "}",
+            "int best = 0;",
+            f"while (risks[best] > least * {TIE!r})",
+            "    best++;",
+        ]
+    answer = [*answer, f"return {name}_classes[best];"]
+    return [
+        points,
+        program.probabilities(shares),
+        program.function(program.result, "predict", answer),
+    ]
+
+
+def _matrix(name: str, rows: Sequence[Sequence[float]]) -> list[str]:
+    lines = [f"    {{{', '.join(map(repr, row))}}}," for row in rows]
+    return [f"static const double {name}[][{len(rows[0])}] = {{", *lines, "};"]
+
+
+def _plain_names(rules: Model, program: "_C") -> str:
+    """`struct row` and `predict`, defined so that a second export does not clash with them."""
+    name, fields = program.name, [f"row->{field}" for field in program.fields.values()]
+    copy = f"    struct {name}_row named = {{{', '.join(fields or ['row->unused'])}}};"
+    lines = [
+        "/* Plain names, for a program with one export. With several, use the names above. */",
+        "#ifndef SXCS_PLAIN",
+        "#if defined(__GNUC__)\n#define SXCS_PLAIN __attribute__((weak))",
+        "#else\n#define SXCS_PLAIN\n#endif",
+        program.struct("row"),
+        f"SXCS_PLAIN {program.result}predict(const struct row *row)",
+        *("{", copy, f"    return {name}_predict(&named);", "}"),
+    ]
+    if rules.has_probabilities:
+        lines.append(
+            "\nSXCS_PLAIN void predict_proba(const struct row *row, double *probabilities)"
+        )
+        lines += ["{", copy, f"    {name}_predict_proba(&named, probabilities);", "}"]
+    return "\n".join([*lines, "#endif\n"])
 
 
 class _C(Program):
-    language, finite = "c", "checked"
+    language = "c"
 
-    def __init__(self, rules: RuleSet) -> None:
-        super().__init__(_Prefixed(()))
+    def __init__(self, rules: Model, name: str) -> None:
+        super().__init__(_Prefixed(name))
+        self.name, self.finite, self.known = name, f"{name}_checked", f"{name}_known"
+        self.variables = rules.used_variables
         names = Names(_RESERVED.split())
         self.fields = {v.name: names.fresh(v.name) for v in rules.used_variables}
-        kinds = set(map(type, rules.outcomes))
+        kinds = set(map(type, rules.classes or rules.outcomes))
         self.result = "const char *" if str in kinds else "double "
         if kinds <= {bool, int}:
             self.result = "long long " if int in kinds else "bool "
@@ -105,9 +202,29 @@ class _C(Program):
             if part.root in basic.COMPLEMENT
         }
 
+    def struct(self, title: str) -> str:
+        fields = [
+            f"    {_declared(self.is_text(Tree(v)), self.fields[v.name])}; /* {_commented(v)} */"
+            for v in self.variables
+        ]
+        return "\n".join([f"struct {title} {{", *(fields or ["    char unused;"]), "};\n"])
+
+    def function(self, result: str, title: str, lines: list[str], more: str = "") -> str:
+        head = f"{result}{self.name}_{title}(const struct {self.name}_row *row{more})"
+        unused = [] if any(re.search(r"\brow->|\(row[,)]", s) for s in lines) else ["(void)row;"]
+        return "\n".join([head, "{", *(f"    {line}" for line in (*unused, *lines)), "}\n"])
+
+    def probabilities(self, lines: list[str]) -> str:
+        head = f"/* Writes a probability for each of {self.name}_classes. */\nvoid "
+        return self.function(head, "predict_proba", lines, ", double *probabilities")
+
+    def table(self, title: str, labels: Sequence[Outcome]) -> str:
+        return f"{self.result}const {title}[] = {{{', '.join(map(self.answer, labels))}}};"
+
     def answer(self, outcome: Outcome) -> str:
         if isinstance(outcome, Tree):
             return self.value(outcome).text
+        assert not isinstance(outcome, Points)
         return self.literal(str(outcome) if "char" in self.result else outcome).text
 
     def literal(self, value: Literal) -> Code:
@@ -129,7 +246,7 @@ class _C(Program):
             return joined(join, "c", [self.compare(test, left, Tree(v)) for v in right.root.value])
         if not self.is_text(left):
             return super().compare(node, left, right)
-        same = Code(f"same({self.value(left).text}, {self.value(right).text})")
+        same = Code(f"{self.name}_same({self.value(left).text}, {self.value(right).text})")
         return same if node is basic.equal else spell(basic.not_, "c", [same])
 
     def missing(self, tree: Tree, wanted: bool) -> Code:
@@ -143,14 +260,18 @@ class _C(Program):
         if strict:
             gaps = [f"!{p}" if t else f"isnan({p})" for p, t in zip(parameters, texts, strict=True)]
             lines += [f"    if ({' || '.join(gaps)})", "        return NAN;"]
-        return "\n".join([*lines, f"    return checked({body.text});", "}\n"])
+        return "\n".join([*lines, f"    return {self.finite}({body.text});", "}\n"])
 
 
 class _Prefixed(Names):
-    """Function names that cannot meet those of the C library."""
+    """Function names that cannot meet those of the C library, or of another export."""
+
+    def __init__(self, prefix: str) -> None:
+        super().__init__(_OWN)
+        self.prefix = prefix
 
     def fresh(self, name: str) -> str:
-        return super().fresh(f"sxcs_{name}")
+        return f"{self.prefix}_{super().fresh(name)}"
 
 
 def _is_numeric(tree: Tree) -> bool:
@@ -173,3 +294,6 @@ def _string(text: str) -> str:
 
 def _commented(variable: Variable) -> str:
     return re.sub(r"(?<=\*)/|/(?=\*)", r"\\057", _string(variable.name.replace("\0", " ")))
+
+
+FORMATS = {"c": render}

@@ -4,11 +4,12 @@ import re
 
 from ...primitives.infix import ATOM, literal_text, precedence
 from ...primitives.terminals import Constant, Literal, Variable
-from ...primitives.tree import Tree
-from ..ruleset import RuleSet
-from .spelling import Code, spell
-from .table import FIRST_FIGURE, body, header, one_line
-from .text import legend
+from ...primitives.tree import TRUE, Tree
+from ..model import Model
+from ..printing import reading_order
+from ._code import Code
+from ._spelling import spell
+from ._table import FIRST_FIGURE, notes, one_line, table
 
 _ESCAPES = {ord(special): f"\\{special}" for special in "#$%&_{}"} | {
     ord("\\"): r"\textbackslash{}",
@@ -22,17 +23,19 @@ _ESCAPES = {ord(special): f"\\{special}" for special in "#$%&_{}"} | {
 }
 
 
-def render(rules: RuleSet) -> str:
-    titles, *rows = ([*map(_escaped, row)] for row in [header(rules), *body(rules)])
-    for row, rule in zip(rows, rules, strict=False):
-        row[1] = f"${_math(rule.condition).text}$"
-    for row, outcome in zip(rows, rules.outcomes, strict=True):
+def render(rules: Model) -> str:
+    titles, cells = table(rules)
+    rows = [[_escaped(cell.text) for cell in row] for row in cells]
+    for row, position in zip(rows, reading_order(rules), strict=True):
+        outcome = rules.outcomes[position]
+        if position < len(rules) and (rules.form == "list" or rules[position].condition != TRUE):
+            row[1] = f"${_math(rules[position].condition).text}$"
         if isinstance(outcome, Tree):
             row[2] = f"${_math(outcome).text}$"
-    heading, *lines = (" & ".join(row) + r" \\" for row in [titles, *rows])
+    heading, *lines = (" & ".join(row) + r" \\" for row in [[*map(_escaped, titles)], *rows])
     columns = r"lp{0.45\linewidth}l" + "r" * (len(titles) - FIRST_FIGURE)
-    table = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", heading, r"\hline", *lines, r"\hline"]
-    return "\n".join([*table, r"\end{tabular}", "", *legend(rules)]) + "\n"
+    body = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", heading, r"\hline", *lines, r"\hline"]
+    return "\n".join([*body, r"\end{tabular}", "", *map(_escaped, notes(rules))]) + "\n"
 
 
 def _math(tree: Tree) -> Code:
@@ -58,3 +61,6 @@ def _constant(value: Literal) -> str:
 
 def _escaped(text: str) -> str:
     return re.sub("-(?=-)", "-{}", one_line(text).translate(_ESCAPES))
+
+
+FORMATS = {"latex": render}

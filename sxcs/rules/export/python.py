@@ -1,4 +1,4 @@
-"""A Python module with `predict(row)`, which needs only the standard library."""
+"""A Python module with `predict` and `predict_proba`, which needs only the standard library."""
 
 import builtins
 import keyword
@@ -11,11 +11,11 @@ from ...data.cells import NOT_A_NUMBER, TRUTH
 from ...primitives.definition import Primitive
 from ...primitives.terminals import Literal, Variable
 from ...primitives.tree import Tree
+from ..decision import TIE, regrets
+from ..model import Model
 from ..rule import Outcome
-from ..ruleset import RuleSet
-from .program import Program
-from .spelling import Code, Names, number, remark
-from .text import legend
+from ._code import Code, Names, number
+from ._program import Program, columns, has_one_total, preface, remark
 
 _GAPS = f"GAPS = {tuple(sorted({*NOT_A_NUMBER, 'none'}))!r}\n"
 # Each is written out only if something above it calls it.
@@ -62,35 +62,90 @@ _SUPPORT = {
 }
 _READERS = {Sort.TRUTH: "read_truth", Sort.TEXT: "read_text", Sort.UNLISTED: "read_category"}
 _IMPORTS = {"math": "import math", "numbers": "import numbers", "np": "import numpy as np"}
-_RESERVED = {*keyword.kwlist, *dir(builtins), *_SUPPORT, *_IMPORTS, "predict", "row"}
+_PURPOSES = {
+    "predict": "The answer for one row, a dict by column name. None, NaN or no entry is a gap.",
+    "predict_proba": "The probability of each class for one row, by label.",
+    "decide": "The first true rule's answer, and its probability for each of CLASSES.",
+    "points": "The row's total or, if there are several, one for each of CLASSES.",
+}
+_RESERVED = {*keyword.kwlist, *dir(builtins), *_SUPPORT, *_IMPORTS, *_PURPOSES}
+_RESERVED |= {"row", "total", "totals"}
 
 
-def render(rules: RuleSet) -> str:
+def render(rules: Model) -> str:
     program = _Python(rules.used_variables)
-    lines = [
-        "def predict(row):",
-        '    """The answer for one row, a dict by column name. None, NaN or no entry is a gap."""',
-    ]
-    for variable in rules.used_variables:
-        reader = _READERS.get(sort_of(Tree(variable)), "read_number")
-        lines.append(f"    {program.variable(variable).text} = {reader}(row, {variable.name!r})")
-    for position, outcome in enumerate(rules.outcomes):
-        lines.append("")
-        if note := remark(rules, position):
-            lines.append(f"    # {note}")
-        if position < len(rules):
-            lines.append(f"    if {program.holds(rules[position].condition).text}:")
-        lines.append(f"{'    ' * (1 + (position < len(rules)))}return {program.answer(outcome)}")
-    blocks = ["\n".join(lines) + "\n", *(source for _, source in program.functions.values())]
+    blocks = (_scorecard if rules.form == "points" else _list)(rules, program)
+    blocks += [source for _, source in program.functions.values()]
     for name, source in _SUPPORT.items():
         if _mentions(blocks, rf"{name}\("):
             blocks.append(source)
-    head = ['"""Rules exported by sxcs.\n\n' + "\n".join(legend(rules)) + '\n"""\n']
+    head = ['"""Rules exported by sxcs.\n\n' + "\n".join(preface(rules, "None")) + '\n"""\n']
     head.append(
         "".join(f"{s}\n" for name, s in _IMPORTS.items() if _mentions(blocks, rf"{name}\."))
     )
-    head.append(_GAPS if _mentions(blocks, "GAPS") else "")
+    constants = {"CLASSES": f"CLASSES = {rules.classes!r}\n", "GAPS": _GAPS}
+    head.append("".join(line for name, line in constants.items() if _mentions(blocks, name)))
     return "\n\n".join(["\n".join(filter(None, head)), *blocks])
+
+
+def _list(rules: Model, program: "_Python") -> list[str]:
+    lines = program.readings()
+    for position, outcome in enumerate(rules.outcomes):
+        lines.append("")
+        if note := remark(rules, position):
+            lines.append(f"# {note}")
+        if position < len(rules):
+            lines.append(f"if {program.holds(rules[position].condition).text}:")
+        shares = f", {rules.probabilities[position]!r}" if rules.probabilities else ""
+        lines.append(f"{'    ' * (position < len(rules))}return {program.answer(outcome)}{shares}")
+    if not rules.probabilities:
+        return [_function("predict", lines)]
+    return [
+        _function("predict", ["return decide(row)[0]"]),
+        _function("predict_proba", ["return dict(zip(CLASSES, decide(row)[1]))"]),
+        _function("decide", lines),
+    ]
+
+
+def _scorecard(rules: Model, program: "_Python") -> list[str]:
+    start = [rules.points[-1].amounts[column] for column in columns(rules)]
+    one = has_one_total(rules)
+    lines = [*program.readings(), "", f"total = {start[0]!r}" if one else f"totals = {start!r}"]
+    for note, test, additions in program.terms(rules):
+        lines += [f"# {note}"] * bool(note) + [f"if {test}:"] * bool(test)
+        lines += ["    " * bool(test) + addition for addition in additions]
+    points = _function("points", [*lines, "return total" if one else "return totals"])
+    if rules.doubling is None:
+        value = "points(row)"
+        for function, end in zip(("max", "min"), rules.limits, strict=True):
+            value = value if end is None else f"{function}({value}, {end!r})"
+        return [_function("predict", [f"return {value}"]), points]
+    totals = "points(row)"
+    if one:
+        totals = f"0.0, {totals}" if rules.counted else f"{totals}, 0.0"
+        test = f"points(row) {'>' if rules.counted else '<'} {rules.cutoff!r}"
+        answer = [f"return {rules.classes[1]!r} if {test} else {rules.classes[0]!r}"]
+    elif rules.costs is None:
+        answer = ["totals = points(row)", "return CLASSES[totals.index(max(totals))]"]
+    else:
+        answer = [
+            "# For each answer, what it costs beyond the best one if each class is the true one.",
+            f"costs = {regrets(rules.costs).T.tolist()!r}",
+            "shares = predict_proba(row).values()",
+            "risks = [sum(p * cost for p, cost in zip(shares, each)) for each in costs]",
+            f"return next(c for c, risk in zip(CLASSES, risks) if risk <= min(risks) * {TIE!r})",
+        ]
+    shares = [
+        f"totals = {totals}",
+        f"odds = [2.0 ** ((total - max(totals)) / {rules.doubling!r}) for total in totals]",
+        "return {label: each / sum(odds) for label, each in zip(CLASSES, odds)}",
+    ]
+    return [_function("predict", answer), _function("predict_proba", shares), points]
+
+
+def _function(name: str, lines: list[str]) -> str:
+    body = [f'"""{_PURPOSES[name]}"""', *lines]
+    return "\n".join([f"def {name}(row):", *(f"    {line}" if line else "" for line in body), ""])
 
 
 def _mentions(blocks: list[str], pattern: str) -> bool:
@@ -100,12 +155,19 @@ def _mentions(blocks: list[str], pattern: str) -> bool:
 
 
 class _Python(Program):
-    language, finite = "python", "finite"
+    language, finite, known = "python", "finite", "known"
 
     def __init__(self, variables: Sequence[Variable]) -> None:
         super().__init__(Names(_RESERVED))
         self.locals = {variable.name: self.names.fresh(variable.name) for variable in variables}
         self.names.taken.update(string.ascii_lowercase)
+        self.variables = variables
+
+    def readings(self) -> list[str]:
+        """Lines that take each variable from the row."""
+        readers = [_READERS.get(sort_of(Tree(v)), "read_number") for v in self.variables]
+        pairs = zip(self.variables, readers, strict=True)
+        return [f"{self.locals[v.name]} = {reader}(row, {v.name!r})" for v, reader in pairs]
 
     def answer(self, outcome: Outcome) -> str:
         return self.value(outcome).text if isinstance(outcome, Tree) else repr(outcome)
@@ -130,3 +192,6 @@ class _Python(Program):
         lines += ["    try:", f"        return finite({body.text})"]
         lines += ["    except (ArithmeticError, ValueError):", "        return math.nan"]
         return "\n".join(lines) + "\n"
+
+
+FORMATS = {"python": render}

@@ -1,232 +1,258 @@
-"""One SQL CASE expression that gives the same answers in SQLite and DuckDB.
+"""SQL: one expression for the answer or, given a table, a query with the probabilities too."""
 
-NULL already behaves as a gap does. But DuckDB also has NaN, which it ranks above every number,
-and both engines overflow to infinity. So an expression comes with guards, tests that must hold for
-its value to count. `x * 0 = 0` is the guard that x is finite.
-"""
-
-import math
+import re
 from collections import Counter
-from fractions import Fraction
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from textwrap import indent
+from typing import Any
 
-from ...conditions.sorts import Sort, sort_of
-from ...primitives import basic, extra
 from ...primitives.definition import Primitive
 from ...primitives.errors import InputError
-from ...primitives.infix import ATOM, COMPARES, PRECEDENCE
-from ...primitives.terminals import Constant, Literal, Variable
-from ...primitives.tree import Tree
+from ...primitives.tree import TRUE, Tree
+from ..decision import TIE, regrets
+from ..model import Model
 from ..rule import Outcome
-from ..ruleset import RuleSet
-from .program import CARRY_OVERFLOW
-from .spelling import AND, Code, bounded, joined, number, remark, spell
-from .text import legend
+from ._code import AND, Code, applied, bounded, numeral
+from ._dialects import DIALECTS, PORTABLE, TRANSLATED, Dialect
+from ._program import amount, columns, has_one_total, preface, remark
+from ._sql_values import Writer, every
 
-_SMALL = 2**24  # Whole numbers below this are exact in every numeric column type.
-_FALSE_ON_NAN = (basic.less, basic.at_most, basic.equal, basic.is_in)
-
-
-class _Value(NamedTuple):
-    code: Code
-    guards: tuple[Code, ...] = ()
-    unchecked: Code | None = None  # What may be NaN or infinite, with no guard as yet.
+MOST_DOUBLINGS = 500  # Where an overflow is an error, odds are held within 2 to this power.
 
 
-def render(rules: RuleSet) -> str:
-    _refuse_unusable(rules)
-    as_text = any(isinstance(outcome, str) for outcome in rules.outcomes)
-    # In SQLite a column called "true" or "false" hides the keyword.
-    hidden = any(variable.name.lower() in ("true", "false") for variable in rules.variables)
-
-    def answer(outcome: Outcome) -> str:
-        if isinstance(outcome, Tree):
-            return _nullable(_double(outcome)).text
-        if isinstance(outcome, str) or as_text:
-            return _quoted(str(outcome), "'")
-        if isinstance(outcome, bool):
-            return _literal(outcome).text if hidden else str(outcome).upper()
-        return numeral(outcome) if isinstance(outcome, float) else str(outcome)
-
-    lines = []
-    for position, outcome in enumerate(rules.outcomes):
-        if note := remark(rules, position):
-            lines.append(f"  /* {note} */")
-        if position == len(rules):
-            lines += [] if position else [f"  WHEN 1 = 0 THEN {answer(outcome)}"]
-            lines.append(f"  ELSE {answer(outcome)}")
-            continue
-        test, guards, _ = _holds(rules[position].condition)
-        lines.append(f"  WHEN {test.within(AND) if guards else test.text}")
-        lines += [f"    AND {_all(guards).text}"] if guards else []
-        lines.append(f"    THEN {answer(outcome)}")
-    guarded = any(" * 0 = 0" in line for line in lines)
-    notes = [*legend(rules), *["x * 0 = 0 checks that x is neither NaN nor an overflow."] * guarded]
-    comments = [f"  /* {note.replace(';', ':')} */" for note in notes]
-    return "\n".join(["CASE", *comments, *lines, "END"]) + "\n"
-
-
-def numeral(value: float) -> str:
-    """A literal that both engines read as exactly this double.
-
-    Without an exponent DuckDB reads a decimal. SQLite rounds twice, so it needs more digits where
-    the shortest form lies almost halfway between two doubles.
-    """
-    text = repr(value)
-    if abs(Fraction(text) - Fraction(value)) / Fraction(math.ulp(value)) > 0.495:
-        return f"{value:.17e}"
-    return text if "e" in text else f"{text.removesuffix('.0')}e0"
-
-
-def _holds(tree: Tree, wanted: bool = True) -> _Value:
-    """A test and guards that all hold just where the tree is true or, if not `wanted`, false."""
-    node, operands = tree.root, tree.operands
-    if isinstance(node, Variable):
-        return _Value(Code(f"{_column(node)} = {int(wanted)}", COMPARES))
-    if node is basic.not_:
-        return _holds(operands[0], not wanted)
-    if node in (basic.and_, basic.or_):
-        parts = [_holds(operand, wanted) for operand in operands]
-        if (node is basic.and_) == wanted:
-            return _Value(_all([part.code for part in parts]), _guards(parts))
-        return _Value(joined(basic.or_, "sql", [_all([p.code, *p.guards]) for p in parts]))
-    if node in basic.COMPLEMENT:
-        test = node if wanted else basic.COMPLEMENT[node]
-        value = _value(Tree(test, *operands))
-        column, other = operands
-        if isinstance(column.root, Variable) and other.is_constant:
-            safe = test in _FALSE_ON_NAN or not column.root.gaps
-            return _Value(value.code) if safe and sort_of(column) is not Sort.TRUTH else value
-        return value
-    value = _value(tree)
-    return value if wanted else value._replace(code=spell(basic.not_, "sql", [value.code]))
-
-
-def _value(tree: Tree) -> _Value:
-    node, operands = tree.root, tree.operands
-    if isinstance(node, Constant):
-        return _Value(_literal(node.value))
-    if isinstance(node, Variable):
-        if sort_of(tree) is Sort.TRUTH:
-            return _Value(_holds(tree).code, (Code(f"{_column(node)} IN (0, 1)", COMPARES),))
-        column = Code(_column(node))
-        return _Value(column, (), column if _is_number(tree) else None)
-    if not node.shipped or node is extra.fill:
-        return _custom(tree)
-    if node in (basic.and_, basic.or_, basic.is_missing):
-        code = spell(node, "sql", [_nullable(_value(operand)) for operand in operands])
-        return _Value(code._replace(level=min(code.level, COMPARES)))
-    if node is extra.count:
-        test = _holds(operands[0])
-        return _Value(spell(node, "sql", [_all([test.code, *test.guards])]))
-    parts = _operands(node, operands)
-    carried = node.arity if node in CARRY_OVERFLOW else 0
-    if node is basic.divide:  # Only a computed divisor can be infinite, and so give zero.
-        carried = 1 if operands[1].operands else 2
-    parts[carried:] = map(_checked, parts[carried:])
-    unchecked = _is_number(tree) and node not in (basic.minimum, basic.maximum)
-    code = spell(node, "sql", [part.code for part in parts])
-    return _Value(code, _guards(parts), code if unchecked else None)
-
-
-def _operands(node: Primitive, operands: tuple[Tree, ...]) -> list[_Value]:
-    """Integer columns are cast, so that they neither overflow nor divide as integers."""
-    exact = any(o.is_constant and not _is_huge(o.root.value) for o in operands)
-    if node in CARRY_OVERFLOW and node.arity == 2:  # One double makes the result a double.
-        left, right = operands
-        return [_value(left) if right.operands else _double(left), _value(right)]
-    return list(map(_value if exact and node in basic.COMPLEMENT else _double, operands))
-
-
-def _custom(tree: Tree) -> _Value:
-    """A user's spelling is evaluated only on present values, unless it sees gaps."""
-    node = tree.root
-    parts = [_checked(_double(operand)) for operand in tree.operands]
-    if node.sees_gaps:
-        code = spell(node, "sql", list(map(_nullable, parts)))
+def render(rules: Model, *, dialect: str | None = None, table: str | None = None) -> str:
+    name = None if dialect is None else str(dialect).lower()
+    if name in TRANSLATED:
+        title = (
+            f"For {TRANSLATED[name]}: translated by sqlglot, and never run by the tests of sxcs."
+        )
+        text = _translated(rules, name, table)
+    elif name is None or name in DIALECTS:
+        writer = Writer(DIALECTS[name] if name else PORTABLE)
+        title = f"For {writer.dialect.title}." + " Other databases need a dialect." * (not name)
+        text = _Query(rules, writer, table).text()
     else:
-        present = [
-            Code(f"{part.code.within(ATOM)} IS NOT NULL", COMPARES)
-            for part, operand in zip(parts, tree.operands, strict=True)
-            if not operand.is_constant and not _is_number(operand)
+        known = ", ".join([*DIALECTS, *TRANSLATED])
+        raise InputError(f"sxcs has no dialect {dialect!r}; choose from {known}")
+    notes = [title, *preface(rules, "NULL")]
+    notes += ["x * 0 = 0 checks that x is neither NaN nor an overflow."] * (" * 0 = 0" in text)
+    if rules.has_probabilities and table is None:
+        notes.append("For the probabilities too, name a table when you export.")
+    comments = "".join(f"/* {note} */\n" for note in notes)
+    if text.startswith("CASE\n"):
+        return "CASE\n" + indent(comments, "  ") + text.removeprefix("CASE\n") + "\n"
+    return f"{comments}{text}\n"
+
+
+class _Query:
+    """Layers of named values, each computed from the row and the layers before it."""
+
+    def __init__(self, rules: Model, writer: Writer, table: str | None) -> None:
+        _refuse_unusable(rules, writer.dialect)
+        self.rules, self.writer, self.dialect, self.table = rules, writer, writer.dialect, table
+        self.taken = {rules.target.lower()} - {Model.target}
+        self.taken |= {variable.name.lower() for variable in rules.variables}
+        self.layers: list[dict[str, str]] = []
+        several = rules.form == "points" and not has_one_total(rules)
+        self.layered = table is not None or (several and self.dialect.subqueries)
+
+    def text(self) -> str:
+        answer = self._scorecard() if self.rules.form == "points" else self._list()
+        if not self.layered:
+            return answer
+        source = None
+        if self.table is not None:
+            self._layer({"prediction": answer})
+            source = ".".join(map(self.dialect.identifier, str(self.table).split(".")))
+        for number, layer in enumerate(self.layers, 1):
+            values = [*["*"] * bool(source), *(f"{text} AS {name}" for name, text in layer.items())]
+            query = "SELECT\n  " + ",\n  ".join(values)
+            query += f"\nFROM {source}" if source else ""
+            source = f"(\n{query}\n) AS step_{number}"
+        return query if self.table is not None else f"(SELECT {answer}\nFROM {source})"
+
+    def _layer(self, values: dict[str, str]) -> list[str]:
+        """How later layers refer to some values: by name or, with no layers, in full."""
+        if not self.layered:
+            return [f"({bounded(text, 'sql')})" for text in values.values()]
+        names = list(map(self._fresh, values))
+        self.layers.append(dict(zip(names, values.values(), strict=True)))
+        return names
+
+    def _fresh(self, name: str) -> str:
+        while name.lower() in self.taken:
+            name += "_"
+        self.taken.add(name.lower())
+        return self.dialect.identifier(name)
+
+    def _list(self) -> str:
+        rules = self.rules
+        answers = list(map(self._answer, rules.outcomes))
+        if self.table is None or not rules.probabilities:
+            return self._first_true(answers)
+        (rule,) = self._layer({"rule": self._first_true([str(n + 1) for n in range(len(answers))])})
+
+        def looked_up(values: Sequence[str]) -> str:
+            cases = " ".join(f"WHEN {n} THEN {value}" for n, value in enumerate(values, 1))
+            return f"CASE {rule} {cases} END"
+
+        shares = [[self._double(row[k]) for row in rules.probabilities] for k in self._classes()]
+        self._by_class("probability_", list(map(looked_up, shares)))
+        return looked_up(answers)
+
+    def _first_true(self, answers: list[str]) -> str:
+        lines = []
+        for position, answer in enumerate(answers):
+            if note := remark(self.rules, position):
+                lines.append(f"  /* {note} */")
+            if position == len(self.rules):
+                lines += [] if position else [f"  WHEN 1 = 0 THEN {answer}"]
+                lines.append(f"  ELSE {answer}")
+                continue
+            test, guards, _ = self.writer.holds(self.rules[position].condition)
+            lines.append(f"  WHEN {test.within(AND) if guards else test.text}")
+            lines += [f"    AND {every(guards).text}"] if guards else []
+            lines.append(f"    THEN {answer}")
+        return "\n".join(["CASE", *lines, "END"])
+
+    def _scorecard(self) -> str:
+        rules = self.rules
+        totals = list(map(self._total, columns(rules)))
+        if rules.doubling is None:
+            return self._limited(totals[0])
+        labels = list(map(self._answer, rules.classes))
+        if rules.cutoff is not None:
+            (total,) = self._layer({"points": totals[0]})
+            if self.table is not None:
+                self._probabilities(["0", total] if rules.counted else [total, "0"])
+            test = f"{total} {'>' if rules.counted else '<'} {numeral(rules.cutoff)}"
+            return f"CASE\n  WHEN {test} THEN {labels[1]}\n  ELSE {labels[0]}\nEND"
+        merits, beats = self._by_class("points_", totals), "{} >= {}"
+        if self.table is not None or rules.costs:
+            shares = self._probabilities(merits)
+        if rules.costs:
+            risks = [
+                " + ".join(
+                    f"{p} * {self._double(c)}" for p, c in zip(shares, costs, strict=True) if c
+                )
+                for costs in regrets(rules.costs).T.tolist()
+            ]
+            merits = self._by_class("risk_", [risk or "0" for risk in risks])
+            beats = f"{{}} <= {{}} * {numeral(TIE)}"
+        lines = []
+        for k, merit in enumerate(merits[:-1]):
+            test = " AND ".join(beats.format(merit, rival) for rival in merits[k + 1 :])
+            lines.append(f"  WHEN {test} THEN {labels[k]}")
+        return bounded("\n".join(["CASE", *lines, f"  ELSE {labels[-1]}", "END"]), "sql")
+
+    def _total(self, column: int) -> str:
+        lines = [self._double(self.rules.points[-1].amounts[column])]
+        for position, rule in enumerate(self.rules):
+            if not (tree := amount(self.rules, position, column)):
+                continue
+            whole = tree.is_constant and tree.root.value % 1 == 0
+            code = self.writer.literal(tree.root.value) if whole else self.writer.number(tree)
+            if rule.condition != TRUE:
+                test, guards, _ = self.writer.holds(rule.condition)
+                code = Code(f"CASE WHEN {every([test, *guards]).text} THEN {code.text} ELSE 0 END")
+            note = remark(self.rules, position)
+            lines += [f"    /* {note} */"] * bool(note) + [f"    + {code.text}"]
+        return "\n".join(lines)
+
+    def _limited(self, total: str) -> str:
+        ends = [pair for pair in zip("<>", self.rules.limits, strict=True) if pair[1] is not None]
+        if not ends:
+            return f"({total})"
+        (total,) = self._layer({"points": total})
+        cases = [f"  WHEN {total} {s} {self._double(e)} THEN {self._double(e)}" for s, e in ends]
+        return "\n".join(["CASE", *cases, f"  ELSE {total}", "END"])
+
+    def _probabilities(self, totals: list[str]) -> list[str]:
+        def against(own: str, other: str) -> str:
+            doublings = f"({other} - {own}) / {self._double(self.rules.doubling)}"
+            if not self.dialect.overflows:
+                doublings = f"LEAST(GREATEST({doublings}, -{MOST_DOUBLINGS}), {MOST_DOUBLINGS})"
+            return f" + POWER(2, {doublings})"
+
+        odds = [
+            "".join(against(totals[k], other) for other in totals[:k] + totals[k + 1 :])
+            for k in self._classes()
         ]
-        guards = (*_guards(parts), *present)
-        code = _nullable(_Value(spell(node, "sql", [part.code for part in parts]), guards))
-    if _is_number(tree):
-        code = Code(f"CAST({code.text} AS DOUBLE)")
-        return _Value(code, (), code)
-    return _Value(code)
+        return self._by_class("probability_", [f"1 / (1{text})" for text in odds])
+
+    def _by_class(self, prefix: str, values: list[str]) -> list[str]:
+        """Named by label or, unless every label suits a column's name, by number."""
+        labels = [str(label) for label in self.rules.classes]
+        suits = all(re.fullmatch(r"[ -~]{0,39}[!-~]|\w{1,12}", label) for label in labels)
+        if not suits or len(set(labels)) < len(labels):
+            labels = [str(k + 1) for k in self._classes()]
+        return self._layer({prefix + k: value for k, value in zip(labels, values, strict=True)})
+
+    def _classes(self) -> range:
+        return range(len(self.rules.classes))
+
+    def _double(self, value: Any) -> str:
+        return self.writer.constant(value).text
+
+    def _answer(self, outcome: Outcome) -> str:
+        if isinstance(outcome, Tree):
+            return self.writer.number(outcome).text
+        if any(isinstance(label, str) for label in self.rules.labels):
+            return self.dialect.string(str(outcome))
+        if isinstance(outcome, bool):
+            # In SQLite a column called "true" or "false" hides the keyword.
+            hidden = any(v.name.lower() in ("true", "false") for v in self.rules.variables)
+            return self.writer.literal(outcome).text if hidden else str(outcome).upper()
+        return self._double(outcome) if isinstance(outcome, float) else str(outcome)
 
 
-def _double(tree: Tree) -> _Value:
-    if tree.operands or not _is_number(tree):
-        return _value(tree)
-    if tree.is_constant:
-        return _Value(number(numeral(tree.root.value)))
-    return _value(tree)._replace(code=Code(f"CAST({_column(tree.root)} AS DOUBLE)"))
+class _Translator(Writer):
+    """Writes for DuckDB, but leaves a stand-in for each primitive that spells the target itself."""
+
+    def __init__(self, target: str) -> None:
+        super().__init__(replace(DIALECTS["duckdb"], subqueries=False, overflows=False))
+        self.target = target
+        self.own: dict[str, Primitive] = {}
+
+    def spell(self, node: Primitive, operands: list[Code]) -> Code:
+        if self.target not in node.spellings:
+            return super().spell(node, operands)
+        stand_in = f"SXCS_{len(self.own)}"
+        self.own[stand_in] = node
+        return Code(f"{stand_in}({', '.join(operand.text for operand in operands)})")
 
 
-def _checked(value: _Value) -> _Value:
-    if not value.unchecked:
-        return value
-    guard = Code(f"{value.unchecked.within(PRECEDENCE['*'])} * 0 = 0", COMPARES)
-    return _Value(value.code, (*value.guards, guard))
+def _translated(rules: Model, target: str, table: str | None) -> str:
+    try:
+        import sqlglot
+    except ImportError:
+        raise InputError(f"the {target} dialect needs sqlglot: pip install 'sxcs[sql]'") from None
+    writer = _Translator(target)
+    text = _Query(rules, writer, table).text()
+    try:
+        tree = sqlglot.parse_one(text, read="duckdb")
+        for call in reversed(list(tree.find_all(sqlglot.exp.Anonymous))):
+            if node := writer.own.get(call.name):
+                operands = [Code(f"({operand.sql(target)})") for operand in call.expressions]
+                own = applied(node, node.spellings[target], "sql", operands).text
+                call.replace(sqlglot.parse_one(f"({own})", read=target))
+        strict = sqlglot.ErrorLevel.RAISE
+        return tree.sql(target, pretty=True, comments=False, unsupported_level=strict)
+    except (sqlglot.errors.SqlglotError, RecursionError) as error:
+        raise InputError(f"sqlglot cannot write these rules for {target}: {error}") from None
 
 
-def _nullable(value: _Value) -> Code:
-    """The value as one expression, which is NULL on a gap."""
-    code, guards, _ = _checked(value)
-    if not guards:
-        return code
-    return Code(bounded(f"CASE WHEN {_all(guards).text} THEN {code.text} END", "sql"))
-
-
-def _all(tests: list[Code] | tuple[Code, ...]) -> Code:
-    return joined(basic.and_, "sql", tests)
-
-
-def _guards(parts: list[_Value]) -> tuple[Code, ...]:
-    return tuple(dict.fromkeys(guard for part in parts for guard in part.guards))
-
-
-def _is_number(tree: Tree) -> bool:
-    return sort_of(tree) in (Sort.NUMBER, Sort.CODE)
-
-
-def _is_huge(value: Literal) -> bool:
-    """Whether a big integer column could hold values that the model would round to this."""
-    if isinstance(value, tuple):
-        return any(map(_is_huge, value))
-    return isinstance(value, float) and abs(value) >= 2**53
-
-
-def _literal(value: Literal) -> Code:
-    if isinstance(value, tuple):
-        return Code(f"({', '.join(_literal(level).text for level in value)})")
-    if isinstance(value, str):
-        return Code(_quoted(value, "'"))
-    if isinstance(value, bool):
-        return Code(f"1 = {int(value)}", COMPARES)
-    return number(str(int(value)) if value % 1 == 0 and abs(value) < _SMALL else numeral(value))
-
-
-def _column(variable: Variable) -> str:
-    return _quoted(variable.name, '"')
-
-
-def _quoted(text: str, quote: str) -> str:
-    if "\0" in text:
-        raise InputError(f"cannot export {text!r} to sql, which has no NUL character")
-    return quote + text.replace(quote, quote * 2) + quote
-
-
-def _refuse_unusable(rules: RuleSet) -> None:
+def _refuse_unusable(rules: Model, dialect: Dialect) -> None:
     folded = Counter(variable.name.encode().lower() for variable in rules.variables)
     for variable in rules.used_variables:
         if not variable.name:
             raise InputError("cannot export to sql: a column has no name; give it one")
-        if folded[variable.name.encode().lower()] > 1:
+        if dialect.folds_case and folded[variable.name.encode().lower()] > 1:
             raise InputError(
                 f"cannot export to sql, which ignores case in names: rename {variable.name!r} or "
                 "the column that differs from it only in case"
             )
+
+
+FORMATS = {"sql": render}

@@ -1,24 +1,23 @@
 """From rule text to rules. Nothing in the text is ever run."""
 
-import difflib
-import math
 import warnings
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from dataclasses import replace
 from typing import Any
 
-from ...conditions.sorts import Sort, checked_call, require, sort_of
-from ...primitives.basic import and_, equal, is_in, multiply, not_in, or_, unequal
+from ...primitives.basic import multiply
 from ...primitives.definition import Primitive
 from ...primitives.errors import InputError
-from ...primitives.extra import weigh
-from ...primitives.terminals import Constant, Variable
-from ...primitives.tree import Tree
-from ...primitives.types import GENERIC, Boolean, Category, Number, Type
-from ..rule import Label, Outcome, Rule
-from ..ruleset import RuleSet
-from .syntax import NAMES, Expression, Statement, read_statements
-from .tokens import Token, error_at
+from ...primitives.terminals import Variable
+from ...primitives.tree import TRUE, Tree
+from ...primitives.types import Boolean, Number, Type
+from .. import typos
+from ..model import Model
+from ..rule import Label, Outcome, Points, Rule, in_order, outcome_text
+from .headings import Headings, place_of, probabilities
+from .syntax import Expression, Statement, Term, Text, read_text
+from .tokens import error_at, literal
+from .trees import Builder
 from .usage import variables_from_use
 
 
@@ -27,58 +26,184 @@ def parse(
     variables: Iterable[Variable] | None = None,
     table: Any = None,
     primitives: Iterable[Primitive] = (),
-) -> RuleSet:
-    """A rule set, which ends with its default. See `RuleSet.parse`."""
+) -> Model:
+    """A list, which ends with its default, or a scorecard. See `RuleSet.parse`."""
     if variables is not None and table is not None:
         raise InputError("give either variables or a table, not both")
-    primitives = [node for node in primitives if isinstance(node, Primitive)]
-    statements = _statements(text, primitives)
-    if not statements or statements[-1].condition:
-        raise InputError("the rules need a default: end them with a line such as 'else 0'")
-    target = _target(statements)
+    primitives = _only_primitives(primitives)
+    read = read_text(text, primitives)
+    target = _target(read)
     if table is not None:
-        variables = _table_variables(table, target, _used(statements))
-    builder = _Builder(statements, variables, primitives)
-    default = builder.outcome(statements[-1].outcome)
-    return RuleSet(tuple(builder.rules()), default, tuple(builder.variables.values()), target)
+        variables = _table_variables(table, target, _used(read))
+    builder = Builder(_used(read) if variables is None else variables, primitives)
+    rules = (_scorecard if read.scorecard else _list)(read, builder)
+    rules = replace(rules, target=target, limits=_limits(read.headings))
+    typos.notice_categories(rules.trees)
+    if target in getattr(table, "columns", ()):
+        typos.notice_labels(rules, table[target], written=True)
+    return rules
 
 
 def parse_rules(
     text: str, variables: Iterable[Variable] | None = None, primitives: Iterable[Primitive] = ()
 ) -> list[Rule]:
-    """Rules alone, such as `a1 == a2 -> 1`. A default is allowed, and left out."""
-    primitives = [node for node in primitives if isinstance(node, Primitive)]
-    return _Builder(_statements(text, primitives), variables, primitives).rules()
+    """Rules alone, such as `a1 == a2 -> 1`. A default or a start is allowed, and left out."""
+    primitives = _only_primitives(primitives)
+    read = read_text(text, primitives)
+    builder = Builder(_used(read) if variables is None else variables, primitives)
+    if read.scorecard:
+        rules = _terms(read, builder, in_order(read.headings.classes))
+    else:
+        rules = _rules(read.statements, builder)
+    typos.notice_categories(rule.condition for rule in rules)
+    return rules
 
 
-def _statements(text: str, primitives: Sequence[Primitive]) -> list[Statement]:
-    if not isinstance(text, str):
-        raise InputError(f"expected the text of some rules, not a {type(text).__name__}")
-    statements = read_statements(text, primitives)
+def parse_terms(
+    text: str,
+    variables: Iterable[Variable],
+    primitives: Iterable[Primitive] = (),
+    classes: Sequence[Label] = (),
+) -> tuple[list[Rule], float | None]:
+    """A scorecard's terms alone, and the points that double the odds if a line says so."""
+    primitives = _only_primitives(primitives)
+    read = read_text(text, primitives, scorecard=True)
+    rules = _terms(read, Builder(variables, primitives), classes)
+    typos.notice_categories(rule.condition for rule in rules)
+    return rules, read.headings.doubling
+
+
+def _list(read: Text, builder: Builder) -> Model:
+    statements, headings = read.statements, read.headings
+    rules = _rules(statements, builder)
+    if not statements or statements[-1].condition:
+        raise InputError(
+            "the rules need a default: end them with a line such as 'else 0', or open a scorecard "
+            "with 'start at 0'"
+        )
+    default = _outcome(statements[-1], _has_formulas(statements), builder)
+    model = Model(
+        tuple(rules), default, tuple(builder.variables.values()), doubling=headings.doubling
+    )
+    shares = [statement.shares for statement in statements]
+    if not (any(shares) or headings.costs):
+        return model
+    if model.has_formulas:
+        raise InputError("formulas answer a quantity, which has no probabilities or costs")
+    named = [label for row in shares for label, _ in row if label is not None]
+    classes = in_order([*model.labels, *headings.classes, *named])
+    answers = [(literal(s.outcome.token), s.shares, s.outcome.token.line) for s in statements]
+    rows = probabilities(answers, classes) if any(shares) else None
+    costs = headings.cost_matrix(classes)
+    return replace(model, classes=classes if rows or costs else (), probabilities=rows, costs=costs)
+
+
+def _rules(statements: list[Statement], builder: Builder) -> list[Rule]:
     for statement in statements[:-1]:
         if statement.condition is None:
             raise error_at(statement.outcome.token.line, "the 'else' line must come last")
-    return statements
+    formulas = _has_formulas(statements)
+    return [
+        Rule(builder.root(s.condition, Boolean, "a condition"), _outcome(s, formulas, builder))
+        for s in statements
+        if s.condition
+    ]
 
 
-def _target(statements: list[Statement]) -> str:
-    named = [(s.target, s.outcome.token.line) for s in statements if s.target is not None]
+def _outcome(statement: Statement, formulas: bool, builder: Builder) -> Outcome:
+    part = statement.outcome
+    return builder.root(part, Number, "a formula") if formulas else literal(part.token)
+
+
+def _scorecard(read: Text, builder: Builder) -> Model:
+    headings, starts = read.headings, [term for term in read.terms if term.start]
+    classes = in_order(headings.classes)
+    if len(starts) != 1:
+        raise InputError("a scorecard needs exactly one line such as 'start at 0'")
+    if classes and headings.doubling is None:
+        raise InputError("a scorecard of classes needs a line such as 'odds double every 7 points'")
+    if headings.doubling is not None and not classes:
+        raise InputError(
+            'say which classes the odds are of, as in: points for class = "bad" against "good"'
+        )
+    start, *others = _points(starts[0], headings, builder, classes)
+    if others or start.per:
+        raise error_at(starts[0].line, "a scorecard starts at plain numbers")
+    return Model(
+        tuple(_terms(read, builder, classes)),
+        start,
+        tuple(builder.variables.values()),
+        classes=classes,
+        doubling=headings.doubling,
+        costs=headings.cost_matrix(classes),
+    )
+
+
+def _terms(read: Text, builder: Builder, classes: Sequence[Label]) -> list[Rule]:
+    return [
+        Rule(builder.root(t.condition, Boolean, "a condition") if t.condition else TRUE, points)
+        for t in read.terms
+        if not t.start
+        for points in _points(t, read.headings, builder, classes)
+    ]
+
+
+def _points(
+    term: Term, headings: Headings, builder: Builder, classes: Sequence[Label]
+) -> list[Points]:
+    """What a line adds: one entry, unless its classes take points for different things."""
+    found: dict[Tree | None, list[float]] = {}
+    for part, token in term.amounts:
+        amount, per = _factors(part)
+        label = headings.counted if token is None else literal(token)
+        if classes and label is None and amount:
+            example = f"+2 for {outcome_text(classes[-1])}"
+            raise error_at(term.line, f"say which class the points are for, as in: {example}")
+        tree = builder.root(per, Number, "a term") if per else None
+        amounts = found.setdefault(tree, [0.0] * (len(classes) or 1))
+        amounts[0 if label is None else place_of(label, classes, term.line)] += amount
+    return [Points(tuple(amounts), per) for per, amounts in found.items()]
+
+
+def _factors(part: Expression) -> tuple[float, Expression | None]:
+    """`0.3 * x` is 0.3 points for each unit of x."""
+    if part.token.kind == "number":
+        return float(literal(part.token)), None
+    if part.primitive is multiply and len(part.operands) == 2:
+        amount, per = part.operands
+        if amount.token.kind == "number":
+            return float(literal(amount.token)), per
+    return 1.0, part
+
+
+def _limits(headings: Headings) -> tuple[float | None, float | None]:
+    return headings.limits.get("least"), headings.limits.get("most")
+
+
+def _only_primitives(supplied: Iterable[Any]) -> list[Primitive]:
+    return [node for node in supplied if isinstance(node, Primitive)]
+
+
+def _target(read: Text) -> str:
+    named = [(s.target, s.outcome.token.line) for s in read.statements if s.target is not None]
     for target, line in named:
         if target != named[0][0]:
             raise error_at(line, f"this sets {target!r}, but an earlier rule sets {named[0][0]!r}")
-    return named[0][0] if named else RuleSet.target
+    if read.headings.target is not None:
+        return read.headings.target
+    return named[0][0] if named else Model.target
 
 
 def _has_formulas(statements: list[Statement]) -> bool:
     return any(statement.formula or statement.outcome.primitive for statement in statements)
 
 
-def _used(statements: list[Statement]) -> tuple[Variable, ...]:
-    roots: list[tuple[Expression, Type]] = [
-        (s.condition, Boolean) for s in statements if s.condition
-    ]
-    if _has_formulas(statements):
-        roots += [(statement.outcome, Number) for statement in statements]
+def _used(read: Text) -> tuple[Variable, ...]:
+    conditions = [*(s.condition for s in read.statements), *(t.condition for t in read.terms)]
+    roots: list[tuple[Expression, Type]] = [(part, Boolean) for part in conditions if part]
+    if _has_formulas(read.statements):
+        roots += [(statement.outcome, Number) for statement in read.statements]
+    roots += [(part, Number) for term in read.terms for part, _ in term.amounts]
     return variables_from_use(roots)
 
 
@@ -92,128 +217,3 @@ def _table_variables(table: Any, target: str, used: Sequence[Variable]) -> list[
         known = {variable.name: variable for variable in infer_variables(table, categorical)}
     known.pop(target, None)
     return [*known.values(), *(v for v in used if v.name in columns and v.name not in known)]
-
-
-class _Builder:
-    """Looks up the names in expressions, and gives each constant the type of its place."""
-
-    def __init__(
-        self,
-        statements: list[Statement],
-        variables: Iterable[Variable] | None,
-        primitives: Sequence[Primitive],
-    ) -> None:
-        self.statements = statements
-        self.variables = {
-            v.name: v for v in (_used(statements) if variables is None else variables)
-        }
-        self.formulas = _has_formulas(statements)
-        self.weighs = weigh in primitives
-
-    def rules(self) -> list[Rule]:
-        return [
-            Rule(self._root(s.condition, Boolean, "a condition"), self.outcome(s.outcome))
-            for s in self.statements
-            if s.condition
-        ]
-
-    def outcome(self, part: Expression) -> Outcome:
-        return self._root(part, Number, "a formula") if self.formulas else _literal(part.token)
-
-    def _root(self, part: Expression, kind: Type, where: str) -> Tree:
-        tree = self._tree(part)
-        try:
-            return require(tree, kind, where)
-        except InputError as error:
-            raise error_at(part.token.line, str(error)) from None
-
-    def _tree(self, part: Expression) -> Tree:
-        node, token = part.primitive, part.token
-        if node is None:
-            return Tree(self._variable(token) if token.kind in NAMES else _literal(token))
-        if node in (equal, unequal, is_in, not_in) and len(part.operands) == 2:
-            operands = self._compared(*part.operands)
-        else:
-            operands = list(map(self._tree, part.operands))
-        try:
-            return self._call(node, operands)
-        except InputError as error:
-            raise error_at(token.line, str(error)) from None
-
-    def _call(self, node: Primitive, operands: list[Tree]) -> Tree:
-        tree = operands[0]
-        if len(operands) != node.arity:
-            return checked_call(node, operands)
-        if node in (is_in, not_in) and sort_of(tree) in (Sort.NUMBER, Sort.TRUTH):
-            test, join = (equal, or_) if node is is_in else (unequal, and_)
-            levels = require(operands[1], node.args[1], f"'{node.symbol}'").root.value
-            levels = map(bool, levels) if sort_of(tree) is Sort.TRUTH else levels
-            tests = [self._call(test, [tree, Tree(level)]) for level in levels]
-            return reduce(lambda a, b: checked_call(join, [a, b]), tests)
-        if node is multiply and tree.is_constant and not operands[1].is_constant:
-            node = weigh if self.weighs or _type_of(operands[1]) is not Number else multiply
-        places = list(zip(operands, node.args, strict=True))
-        shared = {kind: _type_of(o) for o, kind in places if kind in GENERIC and not o.is_constant}
-        return checked_call(node, [_typed(o, shared.get(kind, kind)) for o, kind in places])
-
-    def _compared(self, left: Expression, right: Expression) -> list[Tree]:
-        """The sides of an equality or a membership, where a value is read as the column needs."""
-        if self._is_value(left) and not self._is_value(right) and right.token.kind != "set":
-            return self._compared(right, left)[::-1]
-        subject = self._tree(left)
-        if right.token.kind == "set":
-            levels = [self._level(member.token, subject) for member in right.operands]
-            if len({isinstance(level, str) for level in levels}) > 1:
-                raise error_at(right.token.line, "a set may hold text or numbers, not both")
-            return [subject, Tree(tuple(levels))]
-        if self._is_value(right):
-            return [subject, Tree(self._level(right.token, subject))]
-        return [subject, self._tree(right)]
-
-    def _is_value(self, part: Expression) -> bool:
-        token = part.token
-        return not part.primitive and not (token.kind in NAMES and token.text in self.variables)
-
-    def _level(self, token: Token, subject: Tree) -> Label:
-        """A known category needs no quotes, and 1 and 0 serve for true and false."""
-        if token.kind != "name" and token.text in getattr(subject.root, "categories", ()):
-            return token.text
-        if token.kind in NAMES:
-            raise self._unknown(token, "; a category goes in quotes")
-        value = _literal(token)
-        truth = sort_of(subject) is Sort.TRUTH and value in (0, 1)
-        if sort_of(subject) is Sort.TRUTH and token.kind == "number" and not truth:
-            raise error_at(token.line, f"expected true or false, but found {token.text:.60}")
-        return bool(value) if truth else value
-
-    def _variable(self, token: Token) -> Variable:
-        if token.text not in self.variables:
-            raise self._unknown(token)
-        return self.variables[token.text]
-
-    def _unknown(self, token: Token, hint: str = "") -> InputError:
-        names = list(self.variables)
-        names = difflib.get_close_matches(token.text, names, 10, 0) if len(names) > 10 else names
-        columns = ", ".join(map(repr, names)) + (", ..." if len(self.variables) > 10 else "")
-        return error_at(token.line, f"no column {token.text!r:.60} among {columns}{hint}")
-
-
-def _literal(token: Token) -> Label:
-    if token.kind != "number":
-        return {"true": True, "false": False}.get(token.kind, token.text)
-    if not math.isfinite(float(token.text)) or len(token.text) > 400:
-        raise error_at(token.line, f"the number {token.text:.60} is too large")
-    return int(token.text) if token.text.lstrip("+-").isdigit() else float(token.text)
-
-
-def _type_of(tree: Tree) -> Type:
-    node = tree.root
-    if node.ret not in GENERIC or node.ret not in getattr(node, "args", ()):
-        return node.ret  # type: ignore[no-any-return]
-    return _type_of(tree.operands[node.args.index(node.ret)])
-
-
-def _typed(tree: Tree, kind: Type) -> Tree:
-    if tree.is_constant and sort_of(tree) is Sort.NUMBER and issubclass(kind, Number | Category):
-        return Tree(Constant(tree.root.value, kind))
-    return tree

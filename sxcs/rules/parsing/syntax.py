@@ -1,7 +1,7 @@
 """The grammar of rule text. It gives expressions whose names are not yet looked up."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...conditions.sorts import MAX_DEPTH, SHIPPED
 from ...primitives.basic import MIRROR, and_, equal, is_in, not_, not_in, subtract
@@ -10,6 +10,7 @@ from ...primitives.errors import InputError
 from ...primitives.extra import weigh
 from ...primitives.infix import ATOM, COMPARES, PRECEDENCE, symbol_of
 from ...primitives.types import Boolean
+from .headings import Headings, Shares, cut_shares
 from .tokens import Token, error_at, statements
 
 NAMES = ("name", "word")
@@ -35,15 +36,38 @@ class Expression:
 
 @dataclass(frozen=True)
 class Statement:
-    """A rule or, with no condition, the default. `formula` says that `:=` was written."""
+    """A list's rule or, with no condition, its default. `formula` says that `:=` was written."""
 
     condition: Expression | None
     outcome: Expression
     target: str | None
     formula: bool
+    shares: Shares
 
 
-def read_statements(text: str, primitives: Sequence[Primitive]) -> list[Statement]:
+@dataclass(frozen=True)
+class Term:
+    """A scorecard's line: amounts, each perhaps for a class. It may have no condition."""
+
+    condition: Expression | None
+    amounts: tuple[tuple[Expression, Token | None], ...]
+    start: bool
+    line: int
+
+
+@dataclass(frozen=True)
+class Text:
+    """A list has only statements, and a scorecard only terms."""
+
+    headings: Headings
+    scorecard: bool
+    statements: list[Statement]
+    terms: list[Term]
+
+
+def read_text(text: str, primitives: Sequence[Primitive], scorecard: bool = False) -> Text:
+    if not isinstance(text, str):
+        raise InputError(f"expected the text of some rules, not a {type(text).__name__}")
     custom = [node for node in primitives if not node.shipped]
     functions = SHIPPED | {node.name: node for node in custom}
     operators = {("=", 2): equal}
@@ -54,7 +78,12 @@ def read_statements(text: str, primitives: Sequence[Primitive]) -> list[Statemen
             if other is not node:
                 raise InputError(f"{other.name} and {node.name} have the same symbol, {symbol}")
     symbols = [symbol for node in custom if (symbol := symbol_of(node))]
-    return [_Reader(s, functions, operators).statement() for s in statements(text, symbols)]
+    headings = Headings()
+    lines = [tokens for tokens in statements(text, symbols) if not headings.take(tokens)]
+    readers = [_Reader(tokens, functions, operators) for tokens in lines]
+    if scorecard or headings.target is not None or any(reader.starts() for reader in readers):
+        return Text(headings, True, [], [reader.term() for reader in readers])
+    return Text(headings, False, [reader.statement() for reader in readers], [])
 
 
 class _Reader:
@@ -66,6 +95,7 @@ class _Reader:
         functions: dict[str, Primitive],
         operators: dict[tuple[str, int], Primitive],
     ) -> None:
+        tokens, self.shares = cut_shares(tokens)
         self.tokens = tokens[::-1]
         self.functions = functions
         self.operators = operators
@@ -83,7 +113,27 @@ class _Reader:
             target, formula = self.tokens.pop().text, self.tokens.pop().kind == ":="
         outcome = self._expression()
         self._expect("end")
-        return Statement(condition, outcome, target, formula)
+        return Statement(condition, outcome, target, formula, self.shares)
+
+    def starts(self) -> bool:
+        return [self._peek()[:2], self._peek(1)[:2]] == [("word", "start"), ("word", "at")]
+
+    def term(self) -> Term:
+        condition, start, line = None, self.starts(), self._peek().line
+        if self._peek().kind == "else" or self.shares:
+            raise error_at(line, "a scorecard has points and a 'start at' line, and no 'else' or %")
+        if start:
+            del self.tokens[-2:]
+        elif any(token.kind in ("then", "->") for token in self.tokens) or not self._word("add"):
+            self._accept("if")
+            condition = self._expression()
+            self._expect("then", "->")
+            self._word("add")
+        amounts: list[tuple[Expression, Token | None]] = []
+        while not amounts or self._expect(",", "end").kind == ",":
+            amount = self._expression()
+            amounts.append((amount, self._leaf().token if self._word("for") else None))
+        return Term(condition, tuple(amounts), start, line)
 
     def _expression(self, floor: int = 0, depth: int = 0) -> Expression:
         """The longest expression whose operators bind more strongly than `floor`."""
@@ -96,12 +146,19 @@ class _Reader:
             if node is not_in:
                 self.tokens.pop()
             right = self._set() if node in (is_in, not_in) else self._expression(level, depth + 1)
+            if node is and_ and right.token.kind == "range":  # Its ends join the other clauses.
+                left, right = _call(token, and_, left, right.operands[0]), right.operands[1]
             if previous is None or level != COMPARES:
                 left = _call(token, node, left, right)
                 previous = left if level == COMPARES else None
             elif node in MIRROR and previous.primitive in MIRROR:  # As in 1 < x < 3.
-                previous = _call(token, node, previous.operands[1], right)
-                left = _call(token, and_, left, previous)
+                low, middle = previous.operands
+                if left is previous and low.token.kind in ("number", "text"):
+                    left = _call(token, MIRROR[previous.primitive], middle, low)
+                previous = _call(token, node, middle, right)
+                left = replace(
+                    _call(token, and_, left, previous), token=token._replace(kind="range")
+                )
             else:
                 raise error_at(token.line, f"'{token.text}' follows a comparison; add brackets")
         return left
@@ -116,7 +173,11 @@ class _Reader:
         if self._accept("("):
             inner = self._expression(0, depth + 1)
             self._expect(")")
-            return inner
+            return (
+                replace(inner, token=inner.token._replace(kind="call"))
+                if inner.primitive
+                else inner
+            )
         if self._accept("not"):
             return _call(token, not_, self._expression(PRECEDENCE["not"], depth + 1))
         if following.kind != "number" and self._accept("-"):
@@ -167,11 +228,16 @@ class _Reader:
     def _accept(self, kind: str) -> bool:
         return self._peek().kind == kind and bool(self.tokens.pop())
 
+    def _word(self, text: str) -> bool:
+        """Accept a word that is a keyword only here."""
+        return self._peek()[:2] == ("word", text) and bool(self.tokens.pop())
+
     def _expect(self, *kinds: str) -> Token:
         token = self._peek()
         if token.kind not in kinds:
             wanted = " or ".join(_shown(Token(kind, kind, 0)) for kind in kinds)
             hint = "; a column name with spaces goes in `backticks`" * (token.kind == "word")
+            hint += "; supply the primitive of any operator of your own" * (token.kind == "%")
             raise error_at(token.line, f"expected {wanted}, but found {_shown(token)}{hint}")
         return self.tokens.pop()
 

@@ -1,12 +1,14 @@
 """Rule text cut into tokens, statement by statement."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...primitives.errors import InputError
 from ...primitives.infix import KEYWORDS
+from ..rule import Label
 
 MAX_CHARACTERS = 1_000_000
 MAX_NESTING = 100
@@ -19,9 +21,9 @@ _TOKENS = (
     r"|(?P<symbol>{symbols})"
     rf"|(?P<word>{_LETTER}++)|(?P<other>.)"
 )
-_SYMBOLS = ("->", ":=", "==", "!=", "<=", ">=", *"<>=+-*/(){}[],")
+_SYMBOLS = ("->", ":=", "==", "!=", "<=", ">=", *"<>=+-*/(){}[],%")
 _INSTEAD = {"&": "and", "|": "or", "!": "not", "~": "not", "≥": ">=", "≤": "<=", "≠": "!="}
-_JOINS = {"and", "or", "xor", "then", "->"}  # A statement runs on over a line break beside these.
+_JOINS = {"and", "or", "xor", "then", "->", ","}  # A statement runs on over a break beside these.
 
 
 class Token(NamedTuple):
@@ -37,6 +39,14 @@ class Token(NamedTuple):
 
 def error_at(line: int, cause: str) -> InputError:
     return InputError(f"line {line}: {cause}")
+
+
+def literal(token: Token) -> Label:
+    if token.kind != "number":
+        return {"true": True, "false": False}.get(token.kind, token.text)
+    if not math.isfinite(float(token.text)) or len(token.text) > 400:
+        raise error_at(token.line, f"the number {token.text:.60} is too large")
+    return int(token.text) if token.text.lstrip("+-").isdigit() else float(token.text)
 
 
 def statements(text: str, symbols: Iterable[str]) -> Iterator[list[Token]]:

@@ -5,7 +5,7 @@ comparisons, and each test then only has to say whether it is true, or whether i
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from ...conditions.sorts import Sort, sort_of
@@ -13,19 +13,54 @@ from ...primitives import basic, extra
 from ...primitives.definition import Primitive
 from ...primitives.infix import COMPARES
 from ...primitives.terminals import Constant, Literal, Variable
-from ...primitives.tree import Tree
+from ...primitives.tree import TRUE, Tree
 from ...primitives.types import Boolean
-from .spelling import Code, Names, bounded, joined, spell
+from .. import printing
+from ..model import Model
+from ._code import Code, Names, bounded, comment, joined
+from ._spelling import spell
 
 # An overflow inside a run of these shows in its result, so one check serves the whole run.
 CARRY_OVERFLOW = (basic.add, basic.subtract, basic.multiply, extra.weigh, basic.absolute)
+
+
+def remark(rules: Model, position: int) -> str:
+    return comment(printing.remark(rules, position))
+
+
+def preface(rules: Model, gap: str) -> list[str]:
+    """How the rules answer and what input they need, for a program's first comment."""
+    lines = [*printing.heading(rules)[1:], *printing.legend(rules)]
+    if any(sort_of(Tree(v)) in (Sort.TEXT, Sort.UNLISTED) for v in rules.used_variables):
+        lines.append("Text is compared exactly: trim the spaces round it, as sxcs predict does,")
+        lines.append(f"and give an empty cell, or a mark such as NA, as {gap}.")
+    return [comment(line.replace("odds double", "The odds double")) for line in lines]
+
+
+def has_one_total(rules: Model) -> bool:
+    return rules.has_formulas or rules.cutoff is not None
+
+
+def columns(rules: Model) -> list[int]:
+    """Which of a scorecard's totals a program has to keep."""
+    return [rules.counted or 0] if has_one_total(rules) else list(range(len(rules.classes)))
+
+
+def amount(rules: Model, position: int, column: int) -> Tree | None:
+    """What a term adds to one total where its condition holds, unless that is nothing."""
+    points = rules.points[position]
+    tree = Tree(points.amounts[column])
+    if points.per:
+        tree = Tree(extra.fill, Tree(basic.multiply, tree, points.per), 0)
+    return tree if points.amounts[column] else None
 
 
 class Program(ABC):
     """Turns trees into expressions, and collects the functions that those call."""
 
     language: ClassVar[str]
-    finite: ClassVar[str]  # The function that turns an overflow into a gap.
+    finite: str  # The function that turns an overflow into a gap.
+    known: str  # The one that makes a truth value from a test and its opposite.
 
     def __init__(self, names: Names) -> None:
         self.names = names
@@ -43,6 +78,18 @@ class Program(ABC):
     @abstractmethod
     def define(self, name: str, node: Primitive, texts: Sequence[bool]) -> str:
         """A function that wraps gap handling round a spelling. `texts` marks text arguments."""
+
+    def terms(self, rules: Model) -> Iterator[tuple[str, str | None, list[str]]]:
+        """For each term that adds anything: its figures, any test, and its additions."""
+        for position, rule in enumerate(rules):
+            additions = [
+                f"{'total' if has_one_total(rules) else f'totals[{k}]'} += {self.value(tree).text}"
+                for k in columns(rules)
+                if (tree := amount(rules, position, k))
+            ]
+            if additions:
+                test = None if rule.condition == TRUE else self.holds(rule.condition).text
+                yield remark(rules, position), test, additions
 
     def holds(self, tree: Tree, wanted: bool = True) -> Code:
         """A test of whether a Boolean tree is true or, if that is not `wanted`, false."""
@@ -97,7 +144,7 @@ class Program(ABC):
         if node is extra.count:
             return spell(node, self.language, [self.holds(operands[0])])
         if node.shipped and node is not basic.xor and sort_of(tree) is Sort.TRUTH:
-            return self._call("known", [self.holds(tree), self.holds(tree, False)])
+            return self._call(self.known, [self.holds(tree), self.holds(tree, False)])
         key = (node, tuple(map(self.is_text, operands)))
         if key not in self.functions:
             name = self.names.fresh(node.name)

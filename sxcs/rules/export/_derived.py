@@ -11,8 +11,7 @@ import sympy
 from ...primitives import basic
 from ...primitives.definition import Primitive
 from ...primitives.types import Boolean
-from .spelling import Code, fill, number, spell
-from .sql import numeral
+from ._code import Code, applied, fill, number, numeral
 
 _OPERATORS = {
     sympy.Add: basic.add,
@@ -53,6 +52,10 @@ _FORMS = {
     name: (f"math.{name}({{0}})", f"{name.upper()}({{0}})", f"{name}({{0}})")
     for name in ("floor", "exp", "sin", "cos", "tan", "atan", "tanh")
 }
+_DIALECT_FORMS = {
+    ("postgres", "Mod"): "({0} - {1} * FLOOR({0} / NULLIF({1}, 0)))",
+    ("mysql", "tanh"): "(1 - 2 / (EXP(LEAST(2 * {0}, 700)) + 1))",
+}
 
 
 def derived(node: Primitive, language: str) -> str | None:
@@ -79,21 +82,24 @@ def _latex(expression: Any, symbols: list[Any]) -> str:
 
 
 def _translated(expression: Any, slots: dict[Any, str], language: str) -> Code:
+    family = language if language in _LANGUAGES else "sql"
+
     def code(part: Any) -> Code:
         return _translated(part, slots, language)
 
     def form(name: str, *operands: Code) -> Code:
-        return Code(fill(_FORMS[name][_LANGUAGES.index(language)], operands, language))
+        text = _FORMS[name][_LANGUAGES.index(family)]
+        return Code(fill(_DIALECT_FORMS.get((language, name), text), operands, language))
 
     def operator(node: Primitive, *operands: Code) -> Code:
-        return spell(node, language, operands)
+        return applied(node, node.spellings[family], language, operands)
 
     if expression in slots:
         return Code(slots[expression])
     if expression in (sympy.true, sympy.false):
         return operator(basic.equal, Code("1"), Code("1" if expression else "0"))
     if expression.is_number and expression.is_real:
-        return number((numeral if language == "sql" else repr)(float(expression)))
+        return number((numeral if family == "sql" else repr)(float(expression)))
     if isinstance(expression, sympy.Mul | sympy.Pow):
         above, below = sympy.fraction(expression, exact=True)
         if isinstance(expression, sympy.Mul) and expression.args[0].is_Rational:

@@ -1,15 +1,17 @@
-"""What the exports share: filling in a primitive's spelling, with the brackets that it needs."""
+"""Pieces of exported code, put together with the brackets that they need."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 from ...primitives.basic import and_, or_, xor
 from ...primitives.definition import Primitive
 from ...primitives.errors import InputError
 from ...primitives.infix import ATOM, COMPARES, PRECEDENCE
-from ..ruleset import RuleSet
+from ...primitives.types import Boolean
 
 OR, AND = PRECEDENCE["or"], PRECEDENCE["and"]
 MAX_CHARACTERS = 1_000_000  # Spellings that repeat an argument double in length with each nesting.
@@ -32,11 +34,22 @@ def number(text: str) -> Code:
     return Code(text, ATOM - text.startswith("-"))
 
 
-def spell(node: Primitive, language: str, operands: Sequence[Code]) -> Code:
-    """A primitive applied to present values."""
-    form = template(node, language)
+def numeral(value: float) -> str:
+    """A literal that every database reads as exactly this double.
+
+    Without an exponent DuckDB reads a decimal. SQLite rounds twice, so it needs more digits where
+    the shortest form lies almost halfway between two doubles.
+    """
+    text = repr(value)
+    if abs(Fraction(text) - Fraction(value)) / Fraction(math.ulp(value)) > 0.495:
+        return f"{value:.17e}"
+    return text if "e" in text else f"{text.removesuffix('.0')}e0"
+
+
+def applied(node: Primitive, form: str, language: str, operands: Sequence[Code]) -> Code:
+    """A primitive's spelling with its operands in place."""
     if not (node.shipped and node.symbol):
-        whole = node.shipped or _is_one_call(form)
+        whole = (node.shipped and node.ret is not Boolean) or _is_one_call(form)
         return Code(fill(form, operands, language), ATOM if whole else 0)
     level = PRECEDENCE.get(node.symbol, COMPARES)
     if node is xor and language != "latex":  # Programs spell it as an inequality.
@@ -53,21 +66,6 @@ def joined(node: Primitive, language: str, parts: Iterable[Code]) -> Code:
     level = {and_: AND, or_: OR}[node]
     texts = [part.text if part.level == level else part.within(AND + 1) for part in parts]
     return Code(bounded(node.spellings[language].format("", "").join(texts), language), level)
-
-
-def template(node: Primitive, language: str) -> str:
-    form = node.spellings.get(language)
-    if form is None and node.sympy is not None and (language == "latex" or not node.sees_gaps):
-        from .derived import derived
-
-        form = derived(node, language)
-    if form is None:
-        arguments = ", ".join(f"{{{position}}}" for position in range(node.arity))
-        raise InputError(
-            f"primitive {node.name} has no {language} spelling. Give it one, as in "
-            f'@primitive({language}="f({arguments})"), or export to text, markdown, csv or json'
-        )
-    return form
 
 
 def fill(form: str, operands: Sequence[Code], language: str, needs: Sequence[int] = ()) -> str:
@@ -95,10 +93,9 @@ def bounded(text: str, language: str) -> str:
     return text
 
 
-def remark(rules: RuleSet, position: int) -> str:
-    """A rule's figures, with no character that could end a comment."""
-    text = rules.figures.describe(position) if rules.figures else ""
-    return re.sub(r"[^\w ,.%+-]", " ", text)
+def comment(text: str) -> str:
+    """Text with no character that could end a comment, a string or a statement."""
+    return " ".join(re.sub(r"[^\w ,.%+():-]", " ", text.replace('"', "").replace(";", ":")).split())
 
 
 class Names:

@@ -1,0 +1,202 @@
+"""Trees as SQL expressions.
+
+NULL already behaves as a gap does. But DuckDB and PostgreSQL also have NaN, which they rank above
+every number, and DuckDB and SQLite overflow to infinity. So an expression comes with guards, tests
+that must hold for its value to count. `x * 0 = 0` is the guard that x is finite.
+"""
+
+from typing import NamedTuple
+
+from ...conditions.sorts import Sort, sort_of
+from ...primitives import basic, extra
+from ...primitives.definition import Primitive
+from ...primitives.infix import ATOM, COMPARES, PRECEDENCE
+from ...primitives.terminals import Constant, Literal, Variable
+from ...primitives.tree import Tree
+from ._code import Code, bounded, joined, number, numeral
+from ._dialects import Dialect
+from ._program import CARRY_OVERFLOW
+from ._spelling import spell
+
+_SMALL = 2**24  # Whole numbers below this are exact in every numeric column type.
+_FALSE_ON_NAN = (basic.less, basic.at_most, basic.equal, basic.is_in)
+
+
+class Value(NamedTuple):
+    code: Code
+    guards: tuple[Code, ...] = ()
+    unchecked: Code | None = None  # What may be NaN or infinite, with no guard as yet.
+
+
+class Writer:
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+
+    def holds(self, tree: Tree, wanted: bool = True) -> Value:
+        """A test and guards that all hold just where the tree has the `wanted` value."""
+        node, operands = tree.root, tree.operands
+        if isinstance(node, Variable):
+            return Value(Code(f"{self._column(node, self.dialect.truth)} = {wanted:d}", COMPARES))
+        if node is basic.not_:
+            return self.holds(operands[0], not wanted)
+        if node in (basic.and_, basic.or_):
+            parts = [self.holds(operand, wanted) for operand in operands]
+            if (node is basic.and_) == wanted:
+                return Value(every([part.code for part in parts]), _guards(parts))
+            return Value(joined(basic.or_, "sql", [every([p.code, *p.guards]) for p in parts]))
+        if node in basic.COMPLEMENT:
+            test = node if wanted else basic.COMPLEMENT[node]
+            value = self._value(Tree(test, *operands))
+            column, other = operands
+            if isinstance(column.root, Variable) and other.is_constant:
+                safe = test in _FALSE_ON_NAN or not column.root.gaps
+                return Value(value.code) if safe and sort_of(column) is not Sort.TRUTH else value
+            return value
+        value = self._value(tree)
+        return value if wanted else value._replace(code=self.spell(basic.not_, [value.code]))
+
+    def number(self, tree: Tree) -> Code:
+        """A double, which is NULL on a gap."""
+        return _nullable(self._double(tree))
+
+    def constant(self, value: float) -> Code:
+        """Exactly this double."""
+        code = number(numeral(value))
+        return code if self.dialect.bare_doubles else self._cast(code.text)
+
+    def literal(self, value: Literal) -> Code:
+        if isinstance(value, tuple):
+            return Code(f"({', '.join(self.literal(level).text for level in value)})")
+        if isinstance(value, str):
+            return Code(self.dialect.string(value))
+        if isinstance(value, bool):
+            return Code(f"1 = {int(value)}", COMPARES)
+        return number(str(int(value)) if value % 1 == 0 and abs(value) < _SMALL else numeral(value))
+
+    def spell(self, node: Primitive, operands: list[Code]) -> Code:
+        return spell(node, self.dialect.name, operands)
+
+    def _value(self, tree: Tree) -> Value:
+        node, operands = tree.root, tree.operands
+        if isinstance(node, Constant):
+            return Value(self.literal(node.value))
+        if isinstance(node, Variable):
+            return self._variable(tree)
+        if not node.shipped or node is extra.fill:
+            return self._custom(tree)
+        if node in (basic.and_, basic.or_, basic.is_missing):
+            code = self.spell(node, [_nullable(self._value(operand)) for operand in operands])
+            return Value(code._replace(level=min(code.level, COMPARES)))
+        if node is extra.count:
+            test = self.holds(operands[0])
+            code = self.spell(node, [every([test.code, *test.guards])])
+            return Value(code if self.dialect.bare_doubles else self._cast(code.text))
+        parts = self._operands(node, operands)
+        carried = node.arity if node in CARRY_OVERFLOW else 0
+        if node is basic.divide:  # Only a computed divisor can be infinite, and so give zero.
+            carried = 1 if operands[1].operands else 2
+        parts[carried:] = map(_checked, parts[carried:])
+        unchecked = _is_number(tree) and node not in (basic.minimum, basic.maximum)
+        code = self.spell(node, [part.code for part in parts])
+        return Value(code, _guards(parts), code if unchecked else None)
+
+    def _variable(self, tree: Tree) -> Value:
+        if sort_of(tree) is Sort.TRUTH:
+            known = Code(f"{self._column(tree.root, self.dialect.truth)} IN (0, 1)", COMPARES)
+            return Value(self.holds(tree).code, (known,))
+        if sort_of(tree) is Sort.TEXT:
+            return Value(Code(self._column(tree.root, self.dialect.text)))
+        column = Code(self._column(tree.root))
+        return Value(column, (), column if _is_number(tree) else None)
+
+    def _operands(self, node: Primitive, operands: tuple[Tree, ...]) -> list[Value]:
+        """Integer columns are cast, so that they neither overflow nor divide as integers."""
+        if node in CARRY_OVERFLOW and node.arity == 2:  # One double makes the result a double.
+            left, right = operands
+            return [(self._value if right.operands else self._double)(left), self._value(right)]
+        if node not in basic.COMPLEMENT:
+            return list(map(self._double, operands))
+        if any(map(_is_text, operands)) or all(sort_of(o) is Sort.UNLISTED for o in operands):
+            form = self.dialect.exact_text
+            return [
+                Value(Code(self._column(o.root, form)))
+                if isinstance(o.root, Variable)
+                else self._value(o)
+                for o in operands
+            ]
+        exact = any(o.is_constant and not _is_huge(o.root.value) for o in operands)
+        return list(map(self._value if exact else self._double, operands))
+
+    def _custom(self, tree: Tree) -> Value:
+        """A user's spelling is evaluated only on present values, unless it sees gaps."""
+        node = tree.root
+        parts = [_checked(self._double(operand)) for operand in tree.operands]
+        if node.sees_gaps:
+            code = self.spell(node, list(map(_nullable, parts)))
+        else:
+            present = [
+                Code(f"{part.code.within(ATOM)} IS NOT NULL", COMPARES)
+                for part, operand in zip(parts, tree.operands, strict=True)
+                if not operand.is_constant and not _is_number(operand)
+            ]
+            guards = (*_guards(parts), *present)
+            code = _nullable(Value(self.spell(node, [part.code for part in parts]), guards))
+        if node is extra.fill and tree.operands[1].is_constant:
+            return Value(code)  # Already a finite double.
+        if _is_number(tree):
+            code = self._cast(code.text)
+            return Value(code, (), code)
+        return Value(code)
+
+    def _double(self, tree: Tree) -> Value:
+        if tree.operands or not _is_number(tree):
+            return self._value(tree)
+        if tree.is_constant:
+            return Value(self.constant(tree.root.value))
+        value = self._value(tree)
+        return value._replace(code=self._cast(value.code.text))
+
+    def _cast(self, text: str) -> Code:
+        return Code(f"CAST({text} AS {self.dialect.double})")
+
+    def _column(self, variable: Variable, form: str = "{}") -> str:
+        return form.format(self.dialect.identifier(variable.name))
+
+
+def every(tests: list[Code] | tuple[Code, ...]) -> Code:
+    return joined(basic.and_, "sql", tests)
+
+
+def _checked(value: Value) -> Value:
+    if not value.unchecked:
+        return value
+    guard = Code(f"{value.unchecked.within(PRECEDENCE['*'])} * 0 = 0", COMPARES)
+    return Value(value.code, (*value.guards, guard))
+
+
+def _nullable(value: Value) -> Code:
+    """The value as one expression, which is NULL on a gap."""
+    code, guards, _ = _checked(value)
+    if not guards:
+        return code
+    return Code(bounded(f"CASE WHEN {every(guards).text} THEN {code.text} END", "sql"))
+
+
+def _guards(parts: list[Value]) -> tuple[Code, ...]:
+    return tuple(dict.fromkeys(guard for part in parts for guard in part.guards))
+
+
+def _is_number(tree: Tree) -> bool:
+    return sort_of(tree) in (Sort.NUMBER, Sort.CODE)
+
+
+def _is_text(tree: Tree) -> bool:
+    sort = sort_of(tree)
+    return sort is Sort.TEXT or (sort is Sort.SET and isinstance(tree.root.value[0], str))
+
+
+def _is_huge(value: Literal) -> bool:
+    """Whether a big integer column could hold values that the model would round to this."""
+    if isinstance(value, tuple):
+        return any(map(_is_huge, value))
+    return isinstance(value, float) and abs(value) >= 2**53

@@ -1,0 +1,74 @@
+"""The formats that are read rather than run."""
+
+import io
+import re
+from csv import QUOTE_NONNUMERIC, writer
+from html import escape
+from typing import Any
+
+from ..model import Model
+from ..model_file import dumps
+from ..printing import text
+from ._table import FIRST_FIGURE, notes, one_line, settings, table
+
+# A * between spaces, a _ inside a word and a < before a space are never markup.
+_MARKUP = re.compile(r"[\\`\[\]|~$]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+
+
+def markdown(rules: Model) -> str:
+    def escaped(text: str) -> str:
+        text = _MARKUP.sub(r"\\\g<0>", one_line(text)).replace("&", "&amp;")
+        return re.sub(r"<(?!=? )", "&lt;", text)
+
+    titles, rows = table(rules)
+    rule = ["---" if column < FIRST_FIGURE else "---:" for column in range(len(titles))]
+    body = [[escaped(cell.text) for cell in row] for row in rows]
+    lines = [f"| {' | '.join(row)} |" for row in [[*map(escaped, titles)], rule, *body]]
+    return "\n".join([*lines, "", *map(escaped, notes(rules))]) + "\n"
+
+
+def html(rules: Model) -> str:
+    """A table, as notebooks show it."""
+
+    def line(texts: list[str], tag: str) -> str:
+        cells = []
+        for column, content in enumerate(texts):
+            style = f"text-align: {'left' if column < FIRST_FIGURE else 'right'}"
+            style += "; font-family: monospace" * (column == 1 and tag == "td")
+            cells.append(f'<{tag} style="{style}">{escape(one_line(content))}</{tag}>')
+        return f"<tr>{''.join(cells)}</tr>"
+
+    titles, rows = table(rules)
+    # The classes keep a notebook from typesetting whatever stands between two dollar signs.
+    return (
+        '<div class="sxcs-rules tex2jax_ignore mathjax_ignore">\n<table>\n'
+        f"<thead>{line(titles, 'th')}</thead>\n<tbody>\n"
+        + "".join(line([cell.text for cell in row], "td") + "\n" for row in rows)
+        + f"</tbody>\n</table>\n<p>{escape(' '.join(notes(rules)))}</p>\n</div>"
+    )
+
+
+def csv(rules: Model) -> str:
+    """A table that is safe to open in a spreadsheet."""
+
+    def inert(cell: Any) -> Any:
+        runs = isinstance(cell, str) and cell.lstrip(" \n").startswith(tuple("=+-@\t\r"))
+        return f"'{cell}" if runs else cell
+
+    titles, rows = table(rules)
+    body = [[cell.text if cell.number is None else cell.number for cell in row] for row in rows]
+    if rules.form == "points":  # Its points mean nothing without these.
+        body += [["note", line, *[""] * (len(titles) - 2)] for line in settings(rules)]
+    output = io.StringIO()
+    sheet = writer(output, quoting=QUOTE_NONNUMERIC, lineterminator="\n")
+    sheet.writerow(map(inert, titles))
+    sheet.writerows(map(inert, row) for row in body)
+    return output.getvalue()
+
+
+def json(rules: Model) -> str:
+    """The model file, with the rules alone."""
+    return dumps(rules)
+
+
+FORMATS = {"text": text, "markdown": markdown, "html": html, "csv": csv, "json": json}

@@ -1,0 +1,169 @@
+"""How good some answers are as a whole. `fit`, `score` and the report all measure them here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..primitives.errors import InputError
+from ..primitives.types import Array
+from .decision import regrets
+from .figures import percent, plain_number
+from .rule import Label, in_order, outcome_text
+
+
+@dataclass(frozen=True)
+class Measures:
+    """None marks a measure that does not apply.
+
+    With two classes, precision and recall are those of `positive`: the costlier class to miss, or
+    else the rarer. With more, they and the AUC are means over the classes. `cost` is per row.
+    """
+
+    accuracy: float | None = None
+    precision: float | None = None
+    recall: float | None = None
+    auc: float | None = None
+    log_loss: float | None = None
+    cost: float | None = None
+    r_squared: float | None = None
+    absolute_error: float | None = None
+    positive: Label | None = None
+
+    def texts(self) -> dict[str, str]:
+        """Each measure that applies, by title. The one that matters most comes first."""
+        whose = "mean {}" if self.positive is None else "{} for "
+        label = "" if self.positive is None else outcome_text(self.positive)
+        parts: list[tuple[str, float | None, Any]] = [
+            ("cost", self.cost, lambda cost: f"{plain_number(cost, 3)} a row"),
+            ("accuracy", self.accuracy, percent),
+            (whose.format("precision") + label, self.precision, percent),
+            (whose.format("recall") + label, self.recall, percent),
+            ("AUC", self.auc, "{:.3f}".format),
+            ("log loss", self.log_loss, "{:.3f}".format),
+            ("R²", self.r_squared, "{:.4f}".format),
+            ("mean absolute error", self.absolute_error, plain_number),
+        ]
+        return {title: spell(value) for title, value, spell in parts if value is not None}
+
+    def __str__(self) -> str:
+        return ", ".join(f"{title} {text}" for title, text in self.texts().items())
+
+
+def measure(
+    truth: Any,
+    predictions: Array,
+    probabilities: Array | None = None,
+    classes: Sequence[Label] = (),
+    costs: Any = None,
+    weights: Any = None,
+) -> Measures:
+    """The measures for labels. `classes` names the columns of `probabilities` and of `costs`."""
+    predictions = np.asarray(predictions)
+    truth, weights = targets(truth, len(predictions)), row_weights(weights, len(predictions))
+    right = hits(predictions, truth)
+    labels = list(dict.fromkeys([*classes, *in_order([*truth.tolist(), *predictions.tolist()])]))
+    true, said = positions(truth, labels), positions(predictions, labels)
+    held, answered, found = (
+        np.bincount(rows, amounts, len(labels))
+        for rows, amounts in ((true, weights), (said, weights), (true, weights * right))
+    )
+    every_cost = 1 - np.eye(len(labels))  # A class that the costs do not know costs 1 to miss.
+    if costs is not None:
+        every_cost[: len(classes), : len(classes)] = costs
+    judged = np.flatnonzero(held).tolist()
+    if len(labels) == 2:
+        judged = [max((1, 0), key=lambda k: (regrets(every_cost)[k, 1 - k], -held[k]))]
+    auc = log_loss = None
+    if probabilities is not None:
+        shares = np.pad(probabilities, ((0, 0), (0, len(labels) - len(classes))))
+        given = np.maximum(shares[np.arange(len(true)), true], 1e-15)
+        log_loss = float(np.average(-np.log(given), weights=weights))
+        if np.count_nonzero(held) > 1:
+            curves = [roc(true == k, shares[:, k], weights) for k in judged]
+            auc = float(np.mean([np.trapezoid(up, across) for across, up in curves]))
+    return Measures(
+        accuracy=float(np.average(right, weights=weights)),
+        precision=_mean_share(found[judged], answered[judged]),
+        recall=_mean_share(found[judged], held[judged]),
+        auc=auc,
+        log_loss=log_loss,
+        cost=None if costs is None else float(np.average(every_cost[true, said], weights=weights)),
+        positive=labels[judged[0]] if len(labels) == 2 else None,
+    )
+
+
+def measure_quantity(truth: Any, predictions: Array, weights: Any = None) -> Measures:
+    """The measures for numbers. A missing prediction counts as the mean."""
+    truth, weights = numbers(truth, len(predictions)), row_weights(weights, len(predictions))
+    mean = np.average(truth, weights=weights)
+    errors = np.where(np.isnan(predictions), mean, predictions) - truth
+    residual, total = np.sum(weights * errors**2), np.sum(weights * (truth - mean) ** 2)
+    return Measures(
+        r_squared=float(1 - residual / total if total else residual == 0),
+        absolute_error=float(np.average(np.abs(errors), weights=weights)),
+    )
+
+
+def roc(positive: Array, scores: Array, weights: Array) -> tuple[Array, Array]:
+    """The false and the true positive rate at each cut-off, from the highest score down."""
+    ranks = np.unique(-scores, return_inverse=True)[1]
+    false, true = (np.bincount(ranks, weights * rows).cumsum() for rows in (~positive, positive))
+    return np.append(0, false / false[-1]), np.append(0, true / true[-1])
+
+
+def positions(values: Array, labels: Sequence[Label]) -> Array:
+    places = {label: place for place, label in enumerate(labels)}
+    return np.array([places[value] for value in values.tolist()], dtype=int)
+
+
+def hits(predictions: Array, y: Any) -> Array:
+    """1 for each row whose label was predicted, else 0."""
+    truth = targets(y, len(predictions))
+    if len(truth) and isinstance(predictions[0], str) != isinstance(truth[0], str):
+        kinds = {isinstance(label, str) for label in predictions}
+        if kinds.isdisjoint(isinstance(label, str) for label in truth):
+            raise InputError(
+                f"the rules answer labels such as {predictions[:1].tolist()[0]!r} but the target "
+                f"holds {truth[:1].tolist()[0]!r}: make both text, or both numbers"
+            )
+    return np.asarray(predictions == truth, dtype=float)
+
+
+def numbers(y: Any, rows: int) -> Array:
+    truth = targets(y, rows)
+    try:
+        return truth.astype(float)
+    except ValueError as error:
+        raise InputError(f"these rules answer numbers, but the target does not: {error}") from None
+
+
+def targets(y: Any, rows: int) -> Array:
+    import pandas as pd
+
+    truth = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if truth.shape not in ((rows,), (rows, 1)):
+        raise InputError(f"expected one target for each of {rows} rows, got shape {truth.shape}")
+    if not rows:
+        raise InputError("there are no rows to score the rules on")
+    if gaps := int(pd.isna(truth).sum()):
+        raise InputError(f"the target is missing in {gaps} of {rows} rows: leave those rows out")
+    return truth.ravel()
+
+
+def row_weights(weights: Any, rows: int) -> Array:
+    try:
+        found = np.ones(rows) if weights is None else np.asarray(weights, dtype=float)
+    except ValueError as error:
+        raise InputError(f"weights must be numbers: {error}") from None
+    if found.shape != (rows,):
+        raise InputError(f"expected one weight for each of {rows} rows, got shape {found.shape}")
+    if not (np.isfinite(found).all() and (found >= 0).all() and found.any()):
+        raise InputError("weights must be present, finite, not negative and not all zero")
+    return found
+
+
+def _mean_share(parts: Array, wholes: Array) -> float | None:
+    """A class that is never answered has a precision of 0, unless it is the only one judged."""
+    return float(np.mean(parts / np.where(wholes, wholes, 1))) if wholes.any() else None

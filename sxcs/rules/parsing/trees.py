@@ -1,0 +1,115 @@
+"""From expressions to typed trees."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+from ...conditions.sorts import Sort, checked_call, require, sort_of
+from ...primitives.basic import and_, equal, is_in, multiply, not_in, or_, unequal
+from ...primitives.definition import Primitive
+from ...primitives.errors import InputError
+from ...primitives.extra import weigh
+from ...primitives.terminals import Constant, Variable
+from ...primitives.tree import Tree
+from ...primitives.types import GENERIC, Category, Number, Type
+from ..rule import Label
+from .syntax import NAMES, Expression
+from .tokens import Token, error_at, literal
+
+
+class Builder:
+    """Looks up the names in expressions, and gives each constant the type of its place."""
+
+    def __init__(self, variables: Iterable[Variable], primitives: Sequence[Primitive]) -> None:
+        self.variables = {variable.name: variable for variable in variables}
+        self.weighs = weigh in primitives
+
+    def root(self, part: Expression, kind: Type, where: str) -> Tree:
+        tree = self._tree(part)
+        try:
+            return require(tree, kind, where)
+        except InputError as error:
+            raise error_at(part.token.line, str(error)) from None
+
+    def _tree(self, part: Expression) -> Tree:
+        node, token = part.primitive, part.token
+        if node is None:
+            return Tree(self._variable(token) if token.kind in NAMES else literal(token))
+        if node in (equal, unequal, is_in, not_in) and len(part.operands) == 2:
+            operands = self._compared(*part.operands)
+        else:
+            operands = list(map(self._tree, part.operands))
+        try:
+            return self._call(node, operands)
+        except InputError as error:
+            raise error_at(token.line, str(error)) from None
+
+    def _call(self, node: Primitive, operands: list[Tree]) -> Tree:
+        tree = operands[0]
+        if len(operands) != node.arity:
+            return checked_call(node, operands)
+        if node in (is_in, not_in) and sort_of(tree) in (Sort.NUMBER, Sort.TRUTH):
+            test, join = (equal, or_) if node is is_in else (unequal, and_)
+            levels = require(operands[1], node.args[1], f"'{node.symbol}'").root.value
+            levels = map(bool, levels) if sort_of(tree) is Sort.TRUTH else levels
+            tests = [self._call(test, [tree, Tree(level)]) for level in levels]
+            return reduce(lambda a, b: checked_call(join, [a, b]), tests)
+        if node is multiply and tree.is_constant and not operands[1].is_constant:
+            node = weigh if self.weighs or _type_of(operands[1]) is not Number else multiply
+        places = list(zip(operands, node.args, strict=True))
+        shared = {kind: _type_of(o) for o, kind in places if kind in GENERIC and not o.is_constant}
+        return checked_call(node, [_typed(o, shared.get(kind, kind)) for o, kind in places])
+
+    def _compared(self, left: Expression, right: Expression) -> list[Tree]:
+        """The sides of an equality or a membership, where a value is read as the column needs."""
+        if self._is_value(left) and not self._is_value(right) and right.token.kind != "set":
+            return self._compared(right, left)[::-1]
+        subject = self._tree(left)
+        if right.token.kind == "set":
+            levels = [self._level(member.token, subject) for member in right.operands]
+            if len({isinstance(level, str) for level in levels}) > 1:
+                raise error_at(right.token.line, "a set may hold text or numbers, not both")
+            return [subject, Tree(tuple(levels))]
+        if self._is_value(right):
+            return [subject, Tree(self._level(right.token, subject))]
+        return [subject, self._tree(right)]
+
+    def _is_value(self, part: Expression) -> bool:
+        token = part.token
+        return not part.primitive and not (token.kind in NAMES and token.text in self.variables)
+
+    def _level(self, token: Token, subject: Tree) -> Label:
+        """A known category needs no quotes, and 1 and 0 serve for true and false."""
+        if token.kind != "name" and token.text in getattr(subject.root, "categories", ()):
+            return token.text
+        if token.kind in NAMES:
+            raise self._unknown(token, "; a category goes in quotes")
+        value = literal(token)
+        truth = sort_of(subject) is Sort.TRUTH and value in (0, 1)
+        if sort_of(subject) is Sort.TRUTH and token.kind == "number" and not truth:
+            raise error_at(token.line, f"expected true or false, but found {token.text:.60}")
+        return bool(value) if truth else value
+
+    def _variable(self, token: Token) -> Variable:
+        if token.text not in self.variables:
+            raise self._unknown(token)
+        return self.variables[token.text]
+
+    def _unknown(self, token: Token, hint: str = "") -> InputError:
+        names = list(self.variables)
+        names = difflib.get_close_matches(token.text, names, 10, 0) if len(names) > 10 else names
+        columns = ", ".join(map(repr, names)) + (", ..." if len(self.variables) > 10 else "")
+        return error_at(token.line, f"no column {token.text!r:.60} among {columns}{hint}")
+
+
+def _type_of(tree: Tree) -> Type:
+    node = tree.root
+    if node.ret not in GENERIC or node.ret not in getattr(node, "args", ()):
+        return node.ret  # type: ignore[no-any-return]
+    return _type_of(tree.operands[node.args.index(node.ret)])
+
+
+def _typed(tree: Tree, kind: Type) -> Tree:
+    if tree.is_constant and sort_of(tree) is Sort.NUMBER and issubclass(kind, Number | Category):
+        return Tree(Constant(tree.root.value, kind))
+    return tree

@@ -1,0 +1,70 @@
+"""Counting how rules do on rows whose answers are known."""
+
+from typing import Any
+
+import numpy as np
+
+from ..primitives.inputs import Inputs
+from ..primitives.types import Array
+from .figures import ABSOLUTE_ERROR, ACCURACY, MEAN, RATE, Figures, average
+from .measures import (
+    Measures,
+    hits,
+    measure,
+    measure_quantity,
+    numbers,
+    positions,
+    row_weights,
+    targets,
+)
+from .model import M, Model
+from .rule import in_order
+
+
+def measures_of(rules: Model, inputs: Inputs, y: Any, weights: Any = None) -> Measures:
+    predictions = rules.predict(inputs)
+    if rules.has_formulas:
+        return measure_quantity(y, predictions, weights)
+    probabilities = rules.predict_proba(inputs) if rules.has_probabilities else None
+    return measure(y, predictions, probabilities, rules.labels, rules.costs, weights)
+
+
+def figures_of(rules: Model, inputs: Inputs, y: Any, rows: str, weights: Any = None) -> Figures:
+    truth = (numbers if rules.has_formulas else targets)(y, inputs.rows)
+    weights, predictions = row_weights(weights, inputs.rows), rules.predict(inputs)
+    row_scores = np.abs(predictions - truth) if rules.has_formulas else hits(predictions, truth)
+    places = range(len(rules) + 1)
+    if rules.form == "list":
+        name, deciders = ABSOLUTE_ERROR if rules.has_formulas else ACCURACY, rules.deciders(inputs)
+        parts = ((deciders == position, row_scores) for position in places)
+    else:
+        name = MEAN if rules.has_formulas else RATE
+        parts = (_term(rules, position, inputs, truth) for position in places)
+    entries = [
+        (int(taken.sum()), *average(values[taken], weights[taken], not rules.has_formulas))
+        for taken, values in parts
+    ]
+    return Figures(rows, name, *zip(*entries, strict=True))
+
+
+def with_rates(rules: M, inputs: Inputs, y: Any, weights: Any = None) -> M:
+    """A list with the classes' shares among the rows that each rule decides, smoothed a little."""
+    truth, weights = targets(y, inputs.rows), row_weights(weights, inputs.rows)
+    classes = in_order([*rules.labels, *truth.tolist()])
+    if rules.costs is not None and classes != rules.classes:
+        return rules  # The costs say nothing of the new classes.
+    counts = np.zeros((len(rules) + 1, len(classes)))
+    np.add.at(counts, (rules.deciders(inputs), positions(truth, classes)), weights / weights.mean())
+    # One more row, of the usual mix, keeps a rule that decides few from claiming certainty.
+    usual = counts.sum(axis=0) + 1
+    return rules.with_probabilities(classes, counts + usual / usual.sum())
+
+
+def _term(rules: Model, position: int, inputs: Inputs, truth: Array) -> tuple[Array, Array]:
+    """The rows that a term applies to, and what to average over them."""
+    taken = np.ones(inputs.rows, dtype=bool)
+    if position < len(rules):
+        taken = inputs.holds(rules[position].condition)
+    if per := rules.points[position].per:
+        return taken & ~np.isnan(inputs.evaluate(per)), np.full(inputs.rows, np.nan)
+    return taken, truth if rules.has_formulas else 1.0 * (truth == rules.subject(position))

@@ -1,0 +1,156 @@
+"""Variables and trees as JSON values, and back. Decoding runs nothing that it reads."""
+
+import copyreg
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, cast
+
+from ..conditions.sorts import SHIPPED, checked_call
+from ..primitives import types
+from ..primitives.definition import Primitive
+from ..primitives.errors import InputError
+from ..primitives.terminals import Constant, Variable
+from ..primitives.tree import Tree
+from ..primitives.types import Boolean, Category, Number, Type
+
+Supplied = Iterable[Primitive | Type]
+
+_TYPES: dict[str, Type] = {
+    kind.__name__: kind for kind in (Boolean, Category, Number, types.Integer, types.Weight)
+}
+
+
+def variable_to_json(variable: Variable) -> dict[str, Any]:
+    data = {"name": variable.name, **_type_to_json(variable.ret), "gaps": bool(variable.gaps)}
+    if variable.categories:
+        data["categories"] = list(variable.categories)
+    if variable.bounds is not None:  # JSON has no infinity, so an open end is null.
+        data["bounds"] = [float(end) if math.isfinite(end) else None for end in variable.bounds]
+    return data
+
+
+def variable_from_json(data: Any, primitives: Supplied = ()) -> Variable:
+    """A user's type is found by name among `primitives`, their signatures included."""
+    categories = [scalar(level) for level in expect(data.get("categories", []), list)]
+    if len({isinstance(level, str) for level in categories}) > 1:
+        raise InputError(f"the categories of {data['name']!r} mix text and numbers")
+    bounds = None
+    if "bounds" in data:
+        low, high = data["bounds"]
+        bounds = (
+            -math.inf if low is None else float(low),
+            math.inf if high is None else float(high),
+        )
+    return Variable(
+        expect(data["name"], str),
+        _type_from_json(data, primitives),
+        categories=categories,
+        bounds=bounds,
+        gaps=expect(data["gaps"], bool),
+    )
+
+
+def tree_to_json(tree: Tree) -> Any:
+    """`x > 1` is `["greater", {"variable": "x"}, 1.0]`."""
+    node = tree.root
+    if isinstance(node, Variable):
+        return {"variable": node.name}
+    if isinstance(node, Primitive):
+        head = node.name if node.shipped else {"custom": node.name}
+        return [head, *map(tree_to_json, tree.operands)]
+    if isinstance(node.value, tuple):
+        return {"set": list(node.value)}
+    if node.ret is Constant(node.value).ret:
+        return node.value
+    return {"constant": node.value, **_type_to_json(node.ret)}
+
+
+def tree_from_json(data: Any, variables: Iterable[Variable], primitives: Supplied = ()) -> Tree:
+    supplied = list(primitives)
+    by_name = {variable.name: variable for variable in variables}
+
+    def decode(data: Any) -> Tree:
+        match data:
+            case [str(name), *operands] if name in SHIPPED:
+                return checked_call(SHIPPED[name], list(map(decode, operands)))
+            case [{"custom": str(name)}, *operands]:
+                return checked_call(find([name], supplied)[0], list(map(decode, operands)))
+            case [name, *_]:
+                raise InputError(f"sxcs has no primitive {name!r:.60}")
+            case {"variable": name} if name not in by_name:
+                raise InputError(f"a rule uses {name!r:.60}, which is not among the variables")
+            case {"variable": name}:
+                return Tree(by_name[name])
+            case {"set": [_, *_] as levels}:
+                return Tree(tuple(map(scalar, levels)))
+            case {"constant": value}:
+                return Tree(Constant(scalar(value), _type_from_json(data, supplied)))
+        return Tree(scalar(data))
+
+    return decode(data)
+
+
+class MissingPrimitives(InputError):
+    """The file is sound, but it names primitives that were not supplied."""
+
+
+def find(names: list[str], supplied: Supplied) -> list[Primitive]:
+    """The user's primitives of these names. One error names all that are missing."""
+    nodes: list[Any] = [item for item in supplied if isinstance(item, Primitive)]
+    known = {node.name: node for node in nodes if not node.shipped}
+    if missing := [name for name in names if name not in known]:
+        raise MissingPrimitives(
+            f"the model uses primitives of your own: {', '.join(missing)}. Supply them with "
+            "primitives=[...], or with --primitives FILE.py on the command line"
+        )
+    return [known[name] for name in names]
+
+
+def expect(value: Any, kind: type) -> Any:
+    if not isinstance(value, kind):
+        raise InputError(f"expected {kind.__name__} but found {value!r:.60}")
+    return value
+
+
+def scalar(value: Any) -> Any:
+    if isinstance(value, str) or (isinstance(value, int | float) and math.isfinite(value)):
+        return value
+    raise InputError(f"expected text, a finite number, true or false but found {value!r:.60}")
+
+
+def _type_to_json(kind: Type) -> dict[str, Any]:
+    if kind in _TYPES.values():
+        return {"type": kind.__name__}
+    base = next((base for base in (Boolean, Category) if issubclass(kind, base)), Number)
+    return {"type": base.__name__, "custom": kind.__name__}
+
+
+def _type_from_json(data: Any, supplied: Supplied) -> Type:
+    if data["type"] not in _TYPES:
+        raise InputError(f"sxcs has no type {data['type']!r:.60}")
+    base = _TYPES[data["type"]]
+    if "custom" not in data:
+        return base
+    item: Any
+    for item in supplied:
+        for kind in [*item.args, item.ret] if isinstance(item, Primitive) else [item]:
+            if kind.__name__ == data["custom"] and issubclass(kind, base):
+                return kind
+    return _stand_in(expect(data["custom"], str), data["type"])
+
+
+class _StandIn(type):
+    """A user's type that was not supplied. To predict, its name is all that is needed."""
+
+
+@lru_cache(maxsize=1024)
+def _stand_in(name: str, base: str) -> Type:
+    return cast(Type, _StandIn(name, (_TYPES[base],), {}))
+
+
+def _reduced(kind: type) -> Any:
+    return _stand_in, (kind.__name__, kind.__mro__[1].__name__)
+
+
+copyreg.pickle(_StandIn, _reduced)
