@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .definition import primitive
+from .decorator import primitive
 from .types import Boolean, Categories, Category, Number, Quantity, Value
 
 

@@ -1,11 +1,10 @@
-"""DEAP's typed primitive sets, to and from ours."""
+"""The primitives of a user's own DEAP set, as ours."""
 
 import math
 import operator
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from copy import copy
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -14,19 +13,16 @@ import numpy as np
 from deap import gp
 
 from . import basic, extra
-from .definition import Function, Primitive, primitive
+from .decorator import primitive
+from .definition import Function, Primitive
 from .errors import InputError
 from .probe import agree, trial_rows
-from .terminals import Constant, Variable
 from .types import (
     BUILTIN,
     GENERIC,
     Array,
     Boolean,
-    Categories,
-    Category,
     Number,
-    Quantity,
     Type,
     Value,
 )
@@ -51,8 +47,11 @@ _TWINS: dict[Primitive, tuple[Function, ...]] = {
     basic.maximum: (max, np.maximum),
     extra.sqrt: (math.sqrt, np.sqrt),
     extra.log: (math.log, np.log),
+    extra.exp: (math.exp, np.exp),
+    extra.sin: (math.sin, np.sin),
+    extra.cos: (math.cos, np.cos),
+    extra.square: (np.square,),
 }
-_SHIPPED = (*_TWINS, *basic.COMPARISON, *extra.COUNTING, *extra.GEOMETRY, *extra.WEIGHTED_SUMS)
 
 
 def from_deap(pset: gp.PrimitiveSetTyped) -> list[Primitive]:
@@ -62,18 +61,22 @@ def from_deap(pset: gp.PrimitiveSetTyped) -> list[Primitive]:
     type becomes a kind of number, with the set's arguments of that type as its columns and its
     terminals as its constants. Constants for plain numbers are learned, not taken from the set.
     """
+    return list(dict.fromkeys(converted(pset).values()))
+
+
+def converted(pset: gp.PrimitiveSetTyped) -> dict[str, Primitive]:
+    """Ours for each of a set's primitives, by its name there."""
     if not isinstance(pset, gp.PrimitiveSetTyped) or pset.ret is object:
         raise InputError("from_deap needs a deap.gp.PrimitiveSetTyped, with a type for each value")
     nodes = [node for node in pset.mapping.values() if isinstance(node, gp.Primitive)]
     used = dict.fromkeys(kind for node in nodes for kind in (*node.args, node.ret))
     kinds = {kind: _value_type(kind, pset) for kind in used}
-    converted = [
-        node
+    return {
+        node.name: node
         if isinstance(node, Primitive)
         else _converted(node, pset.context.get(node.name), kinds)
         for node in nodes
-    ]
-    return list(dict.fromkeys(converted))
+    }
 
 
 def _value_type(kind: type, pset: gp.PrimitiveSetTyped) -> Type:
@@ -157,81 +160,3 @@ def _row_by_row(function: Function, casts: Sequence[Function | None], *columns: 
         except (ArithmeticError, ValueError):
             results.append(np.nan)
     return np.array([np.nan if isinstance(r, complex) else r for r in results], dtype=float)
-
-
-def to_deap(primitives: Iterable[Primitive], variables: Iterable[Variable]) -> gp.PrimitiveSetTyped:
-    """A set with which DEAP's tools compile, grow and vary our trees.
-
-    `gp.compile` gives a function of raw values in the order of `variables`, with None or NaN for
-    a gap. It returns True, False, or None for unknown; for arrays, 1, 0 and NaN.
-    DEAP knows no generic types, so its operators may mix unlike quantities.
-    """
-    variables = list(variables)
-    nodes = list(dict.fromkeys([basic.and_, *primitives]))
-    for twins in (basic.COMPLEMENT, basic.MIRROR):  # Canonical forms bring these in.
-        nodes += [twins[node] for node in nodes if node in twins and twins[node] not in nodes]
-    pset = gp.PrimitiveSetTyped("condition", [], Boolean)
-    pset.ins = [variable.ret for variable in variables]
-    pset.arguments = [variable.value for variable in variables]
-    for node in nodes:
-        if pset.mapping.setdefault(node.name, node) is not node:
-            raise InputError(f"two primitives are called {node.name}; DEAP needs a name for each")
-    pset.mapping |= {variable.value: variable for variable in variables}
-    pset.context |= {node.name: partial(_on_raw_values, node) for node in (*_SHIPPED, *nodes)}
-
-    # A generic argument is filled with one type, so that `==` compares like with like.
-    numeric = [kind for kind in pset.ins if issubclass(kind, Quantity)]
-    main = Number if Number in numeric or not numeric else numeric[0]
-    stands_for = {Quantity: main, Value: main if numeric or not variables else pset.ins[0]}
-    kinds = dict.fromkeys([*pset.ins, *(k for node in nodes for k in (*node.args, node.ret))])
-    for kind in kinds:
-        pset.terminals[kind] = _terminals(stands_for.get(kind, kind), variables)
-    usable = [node for node in nodes if all(pset.terminals[kind] for kind in node.args)]
-    for kind in kinds:
-        exact = stands_for.get(kind, kind)
-        makers = [node for node in usable if stands_for.get(node.ret, node.ret) is exact]
-        # DEAP fails where it wants a primitive and a type has none, so offer it a leaf.
-        pset.primitives[kind] = makers or [_as_primitive(leaf) for leaf in pset.terminals[kind]]
-    pset.prims_count = len(usable)
-    pset.terms_count = sum(len(pset.terminals[kind]) for kind in kinds if kind not in GENERIC)
-    return pset
-
-
-def _terminals(kind: Type, variables: list[Variable]) -> list[Variable | Constant]:
-    own = [variable for variable in variables if variable.ret is kind]
-    levels = dict.fromkeys(level for variable in variables for level in variable.categories)
-    if kind is Boolean:
-        return [*own] or [Constant(True), Constant(False)]
-    if kind is Category:
-        return [*own, *(Constant(level, Category) for level in levels)]
-    if kind is Categories:
-        return [Constant((level,)) for level in levels]
-    values: Iterable[float] = kind.constants
-    if isinstance(values, tuple):
-        spans = [values] if values else [v.bounds for v in own if v.bounds] or [(-1.0, 1.0)]
-        values = dict.fromkeys(v for low, high in spans for v in np.linspace(low, high, 5))
-    return [*own, *(Constant(value, kind) for value in values)]
-
-
-def _as_primitive(leaf: Variable | Constant) -> Variable | Constant:
-    leaf = copy(leaf)
-    leaf.args = []
-    return leaf
-
-
-def _on_raw_values(node: Primitive, *values: Any) -> Any:
-    sets = [value for value, kind in zip(values, node.args, strict=True) if kind is Categories]
-    arrays = np.broadcast_arrays(*map(_column, values[: len(values) - len(sets)]))
-    result = node(*[array.flatten() for array in arrays], *sets).reshape(arrays[0].shape)
-    if result.ndim:
-        return result
-    if node.ret is Boolean:
-        return None if np.isnan(result) else bool(result)
-    return float(result)
-
-
-def _column(value: Any) -> Array:
-    array = np.asarray(value, dtype=object)
-    if any(isinstance(each, str) for each in array.flat):
-        return np.where(np.equal(array, np.array(None)), np.nan, array)
-    return array.astype(float)

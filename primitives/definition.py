@@ -1,18 +1,19 @@
 """A primitive: one numpy function with its types, its sympy form and its spellings."""
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 from deap import gp
 
-from .errors import InputError
 from .pickling import ByValue, importable
-from .types import BUILTIN, Array, Boolean, Categories, Type, Value
+from .types import Array, Boolean, Categories, Category, Type, Value
 
 Function = Callable[..., Any]
+# A template, or what makes one from the constant arguments (None stands for any other).
+Spelling = str | Callable[..., str]
+DIALECTS = ("sqlite", "duckdb", "postgres", "mysql", "bigquery", "snowflake", "spark")
 
 
 class Primitive(gp.Primitive):  # type: ignore[misc]
@@ -32,7 +33,7 @@ class Primitive(gp.Primitive):  # type: ignore[misc]
         *,
         symbol: str | None = None,
         sympy: Function | None = None,
-        spellings: Mapping[str, str] | None = None,
+        spellings: Mapping[str, Spelling] | None = None,
         commutative: bool = False,
         sees_gaps: bool = False,
     ) -> None:
@@ -40,12 +41,22 @@ class Primitive(gp.Primitive):  # type: ignore[misc]
         self.function = function
         self.symbol = symbol
         self.sympy = sympy
-        self.spellings = dict(spellings or {})
+        self.spellings: dict[str, Any] = dict(spellings or {})
         self.commutative = commutative
         self.sees_gaps = sees_gaps
         self.module: str = getattr(function, "__module__", None) or ""
         self.shipped = self.module.startswith("sxcs.primitives.")
+        # Comparisons work on the codes of texts. Any other function gets the texts themselves.
+        self.reads_text = not (self.shipped and symbol) and any(
+            issubclass(kind, Category) or (kind is Value and not self.shipped) for kind in args
+        )
         self.__doc__ = function.__doc__
+
+    def spelling(self, target: str, constants: Sequence[Any] = ()) -> str | None:
+        """The template for a language or an SQL dialect, given each constant operand's value."""
+        fallback = self.spellings.get("sql") if target in DIALECTS else None
+        form = self.spellings.get(target, fallback)
+        return form(*constants or [None] * self.arity) if callable(form) else form
 
     def __call__(self, *values: Any) -> Array:
         """Apply the function. The result is floats: NaN is a gap, and 1 and 0 are truth values."""
@@ -65,7 +76,7 @@ class Primitive(gp.Primitive):  # type: ignore[misc]
             plain.append(np.equal(value, 1) if kind is Boolean else value)
         if gap is False:
             return self.function(*plain)
-        if self.shipped:
+        if self.shipped and not self.reads_text:
             return np.where(gap, np.nan, self.function(*plain))
         # A user's function never meets a gap: a NaN among text would break most.
         result, known = np.full(np.shape(gap), np.nan), np.logical_not(gap)
@@ -109,87 +120,3 @@ def _imported(module: str, name: str) -> Any:
 def _rebuilt(state: tuple[tuple[Any, ...], dict[str, Any]]) -> Primitive:
     parts, options = state
     return Primitive(*parts, **options)
-
-
-@overload
-def primitive(function: Function, /, **options: Any) -> Primitive: ...
-@overload
-def primitive(**options: Any) -> Callable[[Function], Primitive]: ...
-def primitive(
-    function: Function | None = None,
-    /,
-    *,
-    name: str | None = None,
-    args: Sequence[type] | None = None,
-    returns: type | None = None,
-    symbol: str | None = None,
-    sympy: Function | None = None,
-    commutative: bool = False,
-    sees_gaps: bool = False,
-    **spellings: str,
-) -> Primitive | Callable[[Function], Primitive]:
-    """Turn an element-wise numpy function into a primitive, trying it out first.
-
-    Types come from its annotations, or from `args` and `returns`; a lambda needs those and a
-    `name`. `symbol` prints it infix. `sympy` builds its symbolic form. `python=`, `sql=`, `c=` and
-    `latex=` spell it in exports, with `{0}`, `{1}`... for the arguments. A gap in any argument
-    gives a gap, unless `sees_gaps` hands them to the function as NaN.
-    """
-
-    def define(function: Function) -> Primitive:
-        if not callable(function):
-            raise InputError(f"primitive needs a function, not {function!r}; give a name as name=")
-        title = name or getattr(function, "__name__", "<unnamed>")
-        defined = Primitive(
-            function,
-            title,
-            *_signature(function, title, args, returns),
-            symbol=symbol,
-            sympy=sympy,
-            spellings=spellings,
-            commutative=commutative,
-            sees_gaps=sees_gaps,
-        )
-        if not defined.shipped:  # The tests probe those, so that no import has to.
-            from .probe import probe
-
-            probe(defined)
-        return defined
-
-    return define if function is None else define(function)
-
-
-def _signature(
-    function: Function, name: str, args: Sequence[Any] | None, returns: Any
-) -> tuple[list[Type], Type]:
-    def value_type(annotation: Any, what: str) -> Type:
-        kind = BUILTIN.get(annotation, annotation) if isinstance(annotation, type) else None
-        if kind is None or not issubclass(kind, Value):
-            raise InputError(
-                f"primitive {name}: annotate {what} with Number, Boolean, Category or a subclass "
-                "of Number, or list such types in args= and returns="
-            )
-        return kind
-
-    if args is not None and not isinstance(args, list | tuple):
-        raise InputError(f"primitive {name}: args must be a list with a type for each argument")
-    annotated = [(kind, f"argument {number}") for number, kind in enumerate(args or (), 1)]
-    if args is None or returns is None:
-        try:
-            signature = inspect.signature(function, eval_str=True)
-        except (AttributeError, NameError, ValueError) as error:
-            raise InputError(
-                f"primitive {name}: its types cannot be read ({error}); give args= and returns="
-            ) from error
-        returns = returns or signature.return_annotation
-        if args is None:
-            annotated = [(p.annotation, p.name) for p in _parameters(signature, name)]
-    return [value_type(*pair) for pair in annotated], value_type(returns, "the result")
-
-
-def _parameters(signature: inspect.Signature, name: str) -> list[inspect.Parameter]:
-    """The parameters that a tree fills. Keyword-only ones keep their defaults."""
-    parameters = signature.parameters.values()
-    if any(p.kind is p.VAR_POSITIONAL for p in parameters):
-        raise InputError(f"primitive {name}: *args has no fixed arity; list the types in args=")
-    return [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]

@@ -1,10 +1,12 @@
-"""Sets beyond the basics: counting, geometry, weighted sums, roots and logarithms."""
+"""Sets beyond the basics: counting, geometry, weighted sums, functions of one number."""
 
 import numpy as np
 
 from .basic import add, between
-from .definition import primitive
+from .decorator import primitive
 from .types import Boolean, Number, Quantity, Weight
+
+_TURN = "(ABS({0} - {1}) - 360 * FLOOR(ABS({0} - {1}) / 360))"  # PostgreSQL has no MOD for doubles.
 
 
 @primitive(
@@ -38,6 +40,7 @@ def distance(east: Quantity, north: Quantity) -> Quantity:
     python="min(abs({0} - {1}) % 360, 360 - abs({0} - {1}) % 360)",
     sql="CASE WHEN MOD(ABS({0} - {1}), 360) < 180 THEN MOD(ABS({0} - {1}), 360) "
     "ELSE 360 - MOD(ABS({0} - {1}), 360) END",
+    postgres=f"LEAST({_TURN}, 360 - {_TURN})",
     c="fmin(fmod(fabs({0} - {1}), 360), 360 - fmod(fabs({0} - {1}), 360))",
     latex=r"\angle({0}, {1})",
 )
@@ -75,6 +78,37 @@ def log(a: Number) -> Number:
     return np.log(a)
 
 
+# Databases refuse to overflow or to underflow, so the limits of a double are spelled out.
+@primitive(
+    sees_gaps=True,
+    python="math.exp({0})",
+    sql="CASE WHEN {0} < -745 THEN 0e0 WHEN {0} <= 709.78 THEN EXP({0}) END",
+    c="exp({0})",
+    latex=r"\exp({0})",
+)
+def exp(a: Number) -> Number:
+    return np.exp(a)
+
+
+@primitive(sees_gaps=True, python="math.sin({0})", sql="SIN({0})", c="sin({0})", latex=r"\sin({0})")
+def sin(a: Number) -> Number:
+    """Of an angle in radians."""
+    return np.sin(a)
+
+
+@primitive(sees_gaps=True, python="math.cos({0})", sql="COS({0})", c="cos({0})", latex=r"\cos({0})")
+def cos(a: Number) -> Number:
+    """Of an angle in radians."""
+    return np.cos(a)
+
+
+@primitive(
+    sees_gaps=True, python="({0} * {0})", sql="({0} * {0})", c="({0} * {0})", latex="{ {0} }^{ 2 }"
+)
+def square(a: Number) -> Number:
+    return np.multiply(a, a)
+
+
 @primitive(
     sees_gaps=True,
     python="{1} if missing({0}) else {0}",
@@ -90,4 +124,4 @@ def fill(a: Quantity, usual: Quantity) -> Quantity:
 COUNTING = (count, add)
 GEOMETRY = (distance, angle_gap)
 WEIGHTED_SUMS = (weigh, add)
-FUNCTIONS = (sqrt, log)
+FUNCTIONS = (sqrt, log, exp, sin, cos, square)

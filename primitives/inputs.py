@@ -1,6 +1,6 @@
 """Rows of inputs, and the value of a tree on each."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,49 @@ from .definition import Primitive
 from .terminals import Constant, Level, Variable
 from .tree import Tree
 from .types import Array, Categories
+
+KEPT = 64  # Calls whose results a vocabulary keeps.
+
+
+class Vocabulary(dict[str, int]):
+    """The code of each text, in order. Texts may be added, never changed.
+
+    Reading text is slow, so it keeps what the latest calls gave for each text.
+    """
+
+    def __init__(self, codes: Mapping[str, int] | None = None) -> None:
+        super().__init__(codes or {})
+        self._texts = np.array([np.nan], dtype=object)
+        self._results: dict[Any, tuple[Array, Array]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vocabulary, (dict(self),)
+
+    def texts(self, codes: Array) -> Array:
+        return self._all_texts()[_places(codes)]
+
+    def applied(self, call: Any, function: Callable[[Array], Array], codes: Array) -> Array:
+        """A function of texts, worked out once for each. `call` stands for the function."""
+        texts, places = self._all_texts(), _places(codes)
+        results, known = self._results.pop(call, None) or (
+            np.zeros(len(texts)),
+            np.zeros(len(texts), bool),
+        )
+        if len(new := np.unique(places[~known[places]])):
+            results[new], known[new] = function(texts[new]), True
+        self._results[call] = results, known
+        if len(self._results) > KEPT:
+            del self._results[next(iter(self._results))]
+        return results[places]
+
+    def _all_texts(self) -> Array:
+        if len(self._texts) != len(self) + 1:
+            self._texts, self._results = np.array([*self, np.nan], dtype=object), {}
+        return self._texts
+
+
+def _places(codes: Array) -> Array:
+    return np.where(codes == codes, codes, -1).astype(int)
 
 
 @dataclass
@@ -21,7 +64,7 @@ class Inputs:
 
     columns: Mapping[str, Array]
     rows: int
-    vocabulary: dict[str, int] = field(default_factory=dict)
+    vocabulary: dict[str, int] = field(default_factory=Vocabulary)
 
     def code(self, level: Level) -> float:
         """The float that stands for a constant. Text that no row holds equals nothing."""
@@ -48,21 +91,42 @@ class Inputs:
             if node.ret is Categories:
                 return [self.code(level) for level in node.value]
             return np.float64(self.code(node.value))
-        if node.shipped:
+        if node.shipped and not node.reads_text:
             return node(*[self._value(operand) for operand in tree.operands])
         return self._call_custom(node, tree.operands)
 
     def _call_custom(self, primitive: Primitive, operands: tuple[Tree, ...]) -> Array:
         """A user's function gets flat arrays of one length, and text as text."""
-        arrays = np.broadcast_arrays(*[self._readable(operand) for operand in operands])
-        return primitive(*[array.flatten() for array in arrays]).reshape(arrays[0].shape)
+        varying = [operand for operand in operands if not operand.is_constant]
+        if len(varying) != 1 or not _is_text(varying[0]):
+            return _flat_call(primitive, list(map(self._readable, operands)))
+        constants = tuple(o.root.value if o.is_constant else None for o in operands)
+
+        def on_texts(texts: Array) -> Array:
+            return _flat_call(primitive, [texts if c is None else _cell(c) for c in constants])
+
+        call = primitive.function, constants
+        return self._words().applied(call, on_texts, self._value(varying[0]))
 
     def _readable(self, tree: Tree) -> Array:
-        node = tree.root
-        if isinstance(node, Constant) and isinstance(node.value, str):
-            return np.full(self.rows, node.value, dtype=object)
+        if tree.is_constant:
+            return _cell(tree.root.value)
         values = self.evaluate(tree)
-        if isinstance(node, Variable) and node.is_text:
-            texts = np.array([*self.vocabulary, np.nan], dtype=object)
-            return texts[np.nan_to_num(values, nan=-1).astype(int)]  # type: ignore[no-any-return]
-        return values
+        return self._words().texts(values) if _is_text(tree) else values
+
+    def _words(self) -> Vocabulary:
+        known = self.vocabulary
+        return known if isinstance(known, Vocabulary) else Vocabulary(known)
+
+
+def _flat_call(primitive: Primitive, operands: list[Array]) -> Array:
+    arrays = np.broadcast_arrays(*operands)
+    return primitive(*[array.flatten() for array in arrays]).reshape(arrays[0].shape)
+
+
+def _cell(constant: Level) -> Array:
+    return np.array(constant, dtype=object if isinstance(constant, str) else float)
+
+
+def _is_text(tree: Tree) -> bool:
+    return isinstance(tree.root, Variable) and tree.root.is_text

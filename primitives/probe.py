@@ -3,41 +3,80 @@
 import keyword
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from math import isfinite
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from .definition import Primitive
+from .definition import DIALECTS, Primitive
 from .errors import InputError
-from .infix import KEYWORDS, PRECEDENCE
+from .syntax import KEYWORDS, PRECEDENCE
 from .types import GENERIC, Array, Boolean, Categories, Category, Type
 
-SPELLINGS = ("python", "sql", "c", "latex")
+SPELLINGS = ("python", "sql", "c", "latex", *DIALECTS)
+SUPPORT = ("python_support", "c_support")  # Whole functions that a spelling calls.
 ROWS = 200
 # Exact in binary, so that sums of them tie exactly; few, so that they often do.
 NUMBERS = (0, 0, 1, 1, 2, 3, -1, -2, 0.5, -0.25, 7.75, 10, -45, 90, 180, 359, 1000)
 TEXTS = ("a", "b", "some other text")
+# What a category may hold, where its type gives no examples.
+LEVELS = (
+    TEXTS,
+    (0.0, 1.0, 2.0, 3.0),
+    ("2024-02-29 23:59:00", "1999-12-31 00:00:00", "2025-06-01 08:30:15"),
+    ("2024-02-29", "1999-12-31", "2025-06-01"),
+    ("7", "012", "4500"),
+)
 
 
 def probe(primitive: Primitive) -> None:
     """Raise `InputError`, naming the primitive, if it does not do what it declares."""
     try:
         _check_declaration(primitive)
-        try:
-            _check_behaviour(primitive, TEXTS)
-        except InputError as on_text:
-            if not any(issubclass(kind, Category) for kind in primitive.args):
-                raise
-            try:  # It may be meant for categories that are numbers.
-                _check_behaviour(primitive, (0.0, 1.0, 2.0, 3.0))
-            except InputError:
-                raise on_text from on_text.__cause__
-        if primitive.sympy is not None:
+        if _check_on_some_levels(primitive) and primitive.sympy is not None:
             _check_form(primitive)
     except InputError as error:
         raise InputError(f"primitive {primitive.name}: {error}") from error.__cause__
+
+
+def failure_on(primitive: Primitive, levels: Sequence[Any]) -> str | None:
+    """What goes wrong when a primitive's categories hold these, a column's own values."""
+    try:
+        _check_behaviour(primitive, levels[:: len(levels) // ROWS + 1])
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def _check_on_some_levels(primitive: Primitive) -> bool:
+    """False if the check must wait for the columns that the primitive's types name."""
+    unknown = [k for k in primitive.args if issubclass(k, Category) and not _own_values(k)]
+    failures = []
+    for levels in LEVELS if unknown else LEVELS[:1]:
+        try:
+            _check_behaviour(primitive, levels)
+        except InputError as error:
+            failures.append(error)
+        else:
+            return True
+    raised = failures[0].__cause__
+    if raised and any(kind.columns for kind in unknown):
+        return False
+    hint = ". If it reads text of one form, give it a subclass of Text with `columns` or `examples`"
+    raise InputError(f"{failures[0]}{hint if raised and unknown else ''}") from raised
+
+
+def _own_values(kind: Type) -> Sequence[Any]:
+    return kind.examples[:ROWS] or kind.constants[:ROWS]
+
+
+def _drawn_from(kind: Type, levels: Sequence[Any]) -> Sequence[Any]:
+    """Constants that a type would find in these values, or else the values themselves."""
+    with suppress(Exception):  # These may not be the values that it is meant for.
+        return [found for level in levels for found in kind.found_in(level)] or levels
+    return levels
 
 
 def trial_rows(
@@ -49,10 +88,12 @@ def trial_rows(
     columns = []
     for kind in kinds:
         if issubclass(kind, Category):
-            own = list(kind.constants[:ROWS] or levels)
+            own = list(_own_values(kind) or _drawn_from(kind, levels))
             values = np.array(own, dtype=object if isinstance(own[0], str) else float)
         elif kind is Boolean:
             values = np.array([0.0, 1.0])
+        elif kind.examples or kind.levels:
+            values = np.array(kind.examples or range(1, len(kind.levels) + 1), dtype=float)
         else:
             own = list(kind.constants[:ROWS])
             if own and isinstance(kind.constants, tuple):
@@ -83,6 +124,8 @@ def _check_declaration(primitive: Primitive) -> None:
     if primitive.symbol is not None:
         _check_symbol(primitive.symbol, primitive.arity)
     for target, spelling in primitive.spellings.items():
+        if target in SUPPORT or (target in SPELLINGS and callable(spelling)):
+            continue
         if target not in SPELLINGS:
             raise InputError(f"{target}= is no option; the spellings are {', '.join(SPELLINGS)}")
         if not isinstance(spelling, str):
@@ -134,7 +177,7 @@ def _check_behaviour(primitive: Primitive, levels: Sequence[Any]) -> None:
     columns = trial_rows(primitive.args, levels)
     if primitive.sees_gaps:
         for position, (column, kind) in enumerate(zip(columns, primitive.args, strict=True)):
-            if kind.columns or not kind.constants:
+            if kind.columns or not (kind.constants or kind.found_in):
                 column[position :: 7 + position] = np.nan
     result = _result(primitive, columns)
     for rows in (np.arange(ROWS)[::-1], np.arange(1, ROWS, 3), *np.arange(12).reshape(-1, 1)):

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from deap import gp
 
-from .types import Boolean, Categories, Category, Number, Type
+from .types import Boolean, Categories, Category, Number, Text, Type
 
 Level: TypeAlias = str | float
 Literal: TypeAlias = bool | Level | tuple[Level, ...]
@@ -17,6 +17,7 @@ class Variable(gp.Terminal):  # type: ignore[misc]
 
     `categories` lists a category's known values, either all text or all numbers. `bounds` is a
     number's usual span. `gaps` says whether a value can ever be missing; proofs rely on it.
+    `partial` says that there may be categories besides those listed, and `text` that they are text.
     """
 
     name: str
@@ -30,6 +31,8 @@ class Variable(gp.Terminal):  # type: ignore[misc]
         categories: Iterable[Level] = (),
         bounds: tuple[float, float] | None = None,
         gaps: bool = True,
+        text: bool = False,
+        partial: bool = False,
     ) -> None:
         # gp.compile writes `value` into Python source, so it must be a safe identifier.
         identifier = "v_" + re.sub(r"[^A-Za-z0-9]", lambda m: f"_{ord(m[0]):x}_", name)
@@ -38,7 +41,10 @@ class Variable(gp.Terminal):  # type: ignore[misc]
         self.categories = tuple(c if isinstance(c, str) else float(c) for c in categories)
         self.bounds = bounds
         self.gaps = gaps
-        self.is_text = any(isinstance(c, str) for c in self.categories)
+        self.partial = partial
+        self.is_text = (
+            text or issubclass(type, Text) or any(isinstance(c, str) for c in self.categories)
+        )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Variable) and self._key() == other._key()

@@ -1,5 +1,6 @@
 """Turning a user's primitives and seed into what a controller takes."""
 
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from random import Random
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import numpy as np
 from deap import gp
 
-from .primitives import DEFAULT, deap_sets
+from .primitives import DEFAULT, deap_export, deap_sets
+from .primitives.deap_bridge import Bridged, adopt, own_sets
 from .primitives.definition import Primitive
 from .primitives.errors import InputError
 from .primitives.terminals import Variable
@@ -20,21 +22,39 @@ def unpack(primitives: Any) -> tuple[list[Primitive], list[Type]]:
     functions = [item for item in items if isinstance(item, Primitive)]
     listed = [item for item in items if not isinstance(item, Primitive)]
     used = [kind for function in functions for kind in (*function.args, function.ret)]
-    return functions, [kind for kind in dict.fromkeys(listed + used) if kind.columns]
+    return functions, list(dict.fromkeys(listed + used))
 
 
-def to_deap(table: Any, primitives: Any = None, categorical: Any = None) -> gp.PrimitiveSetTyped:
-    """The DEAP set for a table's conditions, for `gp.compile` and for operators that need one.
-
-    `primitives` and `categorical` are as for an estimator. Variables, such as `rules.variables`,
-    serve for a table.
-    """
+def variables_of(
+    table: Any, primitives: Any, types: Iterable[Type], categorical: Any = None, units: Any = None
+) -> tuple[Variable, ...]:
+    """A table's variables. `primitives` are as the user gave them, and `types` from `unpack`."""
     from .data.columns import infer_variables
 
+    variables = infer_variables(table, categorical, types, units)
+    for pset in own_sets(primitives):
+        adopt(pset, variables)
+    return variables
+
+
+def bridged(operator: Any, primitives: Any, variables: Sequence[Variable]) -> Any:
+    """A DEAP operator that takes our trees, even if it draws from a set of the user's own."""
+    pset = next(own_sets([operator, primitives]), None)
+    return Bridged(operator, pset, variables) if operator and pset else operator
+
+
+def to_deap(
+    table: Any, primitives: Any = None, categorical: Any = None, units: Any = None
+) -> gp.PrimitiveSetTyped:
+    """The DEAP set for a table's conditions, for `gp.compile` and for operators that need one.
+
+    The other arguments are as for an estimator. Variables, such as `rules.variables`, serve for
+    a table.
+    """
     functions, types = unpack(primitives)
     listed = isinstance(table, list | tuple) and all(isinstance(v, Variable) for v in table)
-    variables = table if listed else infer_variables(table, categorical, types)
-    return deap_sets.to_deap(functions, variables)
+    variables = table if listed else variables_of(table, primitives, types, categorical, units)
+    return deap_export.to_deap(functions, variables)
 
 
 def generator(random_state: Any) -> Random:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
+from ..primitives.sets import DOMAINS
 from ..primitives.terminals import Variable
 from .base import Representation
 from .checked import CheckedRepresentation
@@ -46,7 +47,8 @@ def make_representation(
     if crossover or mutation:
         raise InputError(f"a DEAP crossover or mutation needs tree conditions, not {title}")
     if syntax.primitives:
-        if custom := [primitive.name for primitive in primitives if not primitive.shipped]:
+        of_domains = [primitive for members, _ in DOMAINS.values() for primitive in members]
+        if custom := [p.name for p in primitives if not p.shipped or p in of_domains]:
             warnings.warn(
                 f"{title} conditions leave out {', '.join(custom)}: use trees", stacklevel=2
             )

@@ -14,7 +14,8 @@ from ..primitives.tree import Tree
 from ..primitives.types import Boolean, Category
 from .growth import TreeGrower
 from .language import Language
-from .literals import among, bit, cut, stock_literals
+from .literals import among, bit, cut
+from .stock import stock_literals
 
 Condition: TypeAlias = tuple[Tree, ...]  # Clauses that must all be true.
 Item = TypeVar("Item")

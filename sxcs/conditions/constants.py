@@ -6,7 +6,7 @@ from random import Random
 
 from ..primitives.terminals import Constant, Variable
 from ..primitives.tree import Tree
-from ..primitives.types import Type
+from ..primitives.types import Ordinal, Type
 
 PLAIN_NUMBERS = (0.1, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0)
 Span = tuple[float, float]
@@ -22,6 +22,9 @@ def span_of(kind: Type) -> Span | None:
 
 def drawn(kind: Type, rng: Random, beside: Tree | None = None) -> Tree:
     """A constant from a type's span or list or, failing those, like the variable `beside` it."""
+    if kind.found_in and beside and (cells := getattr(beside.root, "categories", ())):
+        found = list(kind.found_in(rng.choice(cells)))
+        return Tree(Constant(rng.choice(found or cells), kind))
     span = span_of(kind) if kind.constants else beside and _bounds(beside.root)
     if span:
         return _constant(rng.uniform(*span), (span[1] - span[0]) / 10, kind)
@@ -32,8 +35,10 @@ def nudged(constant: Tree, variables: Sequence[Variable], scale: float, rng: Ran
     """A constant moved by about `scale` of its range. One from a list is drawn afresh."""
     kind, value = constant.root.ret, constant.root.value
     span = span_of(kind)
-    if kind.constants and not span:
-        return drawn(kind, rng)
+    if kind.found_in or (kind.constants and not span):
+        return drawn(kind, rng, Tree(variables[0]) if variables else None)
+    if issubclass(kind, Ordinal):  # A centre moves by a share of the map, not of the globe.
+        span = next(filter(None, [_bounds(v) for v in variables if v.ret is kind]), span)
     if not span:
         spans = [s for s in map(_bounds, variables) if s and s[0] <= value <= s[1]]
         span = rng.choice(spans) if spans else (0, 2 * abs(value) or 1)

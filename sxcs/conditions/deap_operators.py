@@ -1,6 +1,8 @@
 """Running a user's DEAP crossover or mutation, and keeping what is well typed of its work."""
 
+import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from random import Random
 from typing import Any
@@ -15,13 +17,22 @@ from .base import Condition
 from .language import Language
 
 DeapOperator = Callable[..., Any]
+ATTEMPTS = 30
+_REMEDY = "pass its set as primitives=, or let it draw from sxcs.to_deap's set"
 
 
 def varied(
     operator: DeapOperator, parents: Sequence[Condition], language: Language, rng: Random
 ) -> list[Condition]:
     """A child for each parent. One that breaks the types or the limits gives way to its parent."""
-    children = operator(*[deepcopy(conjoin(parent)) for parent in parents])  # They work in place.
+    for _ in range(ATTEMPTS):
+        # DEAP's typed growth fails so whenever it wants a leaf of a type that has none.
+        with suppress(IndexError):
+            children = operator(*[deepcopy(conjoin(p)) for p in parents])  # They work in place.
+            break
+    else:
+        warnings.warn("a DEAP operator keeps failing with IndexError: " + _REMEDY, stacklevel=1)
+        return list(parents)
     if isinstance(children, gp.PrimitiveTree):
         children = [children]
     if (
@@ -32,14 +43,16 @@ def varied(
         raise InputError(f"a DEAP operator must return a tuple or list of {len(parents)} tree(s)")
     conditions = []
     for child, parent in zip(children, parents, strict=True):
-        clauses = clauses_of(Tree.from_prefix(map(_own_node, child)))
+        clauses = clauses_of(Tree.from_prefix(_own_node(node, language) for node in child))
         conditions.append(language.trim(clauses) if all(map(language.admits, clauses)) else parent)
     return conditions
 
 
-def _own_node(node: Any) -> Node:
-    if isinstance(node, Primitive | Variable | Constant):
+def _own_node(node: Any, language: Language) -> Node:
+    if isinstance(node, Primitive) and node in language.primitives:
+        return language.primitives[language.primitives.index(node)]
+    if isinstance(node, Variable | Constant) or (isinstance(node, Primitive) and node.shipped):
         return node
     if node.arity == 0 and not node.name.startswith("ARG"):
         return Constant(node.value)
-    raise InputError(f"a DEAP operator used {node.name}, which is not from sxcs.to_deap's set")
+    raise InputError(f"a DEAP operator used {node.name}, which is no primitive here: {_REMEDY}")

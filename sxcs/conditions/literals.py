@@ -3,21 +3,20 @@
 import math
 from collections.abc import Collection
 from functools import lru_cache
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from ..primitives import basic
-from ..primitives.inputs import Inputs
+from ..primitives.dates import Hour
 from ..primitives.terminals import Constant, Level, Variable
 from ..primitives.tree import Tree, negate
-from ..primitives.types import Array, Boolean, Category
+from ..primitives.types import Category, Date
 from .language import Language
 
-CUTS = 15  # Stock thresholds for a numeric variable; repair moves them to the exact best place.
-LEVELS = 32  # Stock tests are on a variable's most frequent categories.
-PAIRS = 200  # The most stock tests of one category column against another.
+_SINGLE = 2.0**-23  # The relative spacing of float32 numbers,
+_EXACT = 2.0**-8  # which hold short multiples of this exactly.
+_CALENDAR = ("Y", "M", "D", "h", "m", "s")  # The roundest dates first.
 
 
 class Cut(NamedTuple):
@@ -39,6 +38,13 @@ def as_cut(clause: Tree) -> Cut | None:
 
 def cut(language: Language, expression: Tree, above: bool, low: float, high: float) -> Tree | None:
     """A test that separates `low` from `high` with the shortest constant; true above or below."""
+    kind = expression.root.ret
+    if issubclass(kind, Category):
+        return None
+    if issubclass(kind, Date) and language.has(basic.at_least if above else basic.less):
+        return Tree(basic.at_least if above else basic.less, expression, _roundest_date(low, high))
+    if kind.levels or kind is Hour:
+        low, high = math.floor(low), math.ceil(high)
     # A difference that is cut just below zero reads best as `a < b`.
     at_zero = high == 0 and expression.root is basic.subtract
     if at_zero and language.has(basic.at_least if above else basic.less):
@@ -56,22 +62,35 @@ def cut(language: Language, expression: Tree, above: bool, low: float, high: flo
 
 
 def shortest(low: float, high: float) -> float:
-    """The number with the fewest digits in [low, high); of several, the nearest the middle."""
+    """The number with the fewest digits in [low, high); of several, the nearest the middle.
+
+    Where there is room, it parts the two in single precision as well: 0.25, not 0.2 or 0.3.
+    """
     if low <= 0 < high:
         return 0.0
     if low < high:
-        middle = low / 2 + high / 2
-        first = -math.floor(math.log10(max(abs(low), abs(high))))
+        middle, size = low / 2 + high / 2, max(abs(low), abs(high))
+        play = size * _SINGLE if high - low > 4 * size * _SINGLE else 0
+        first = -math.floor(math.log10(size))
         for digits in range(first, first + 17):
             for value in (round(middle, digits), round(low, digits)):
-                if low <= value < high:
+                exact = value % _EXACT == 0
+                if low + (0 if exact else play) <= value < high - play:
                     return value
     return low
 
 
+def _roundest_date(low: float, high: float) -> float:
+    """The start of the longest stretch of the calendar that begins in (low, high]."""
+    latest = np.datetime64(math.floor(high), "s")
+    starts = [latest.astype(f"M8[{unit}]").astype("M8[s]").astype(float) for unit in _CALENDAR]
+    return float(next((start for start in starts if start > low), high))
+
+
 def among(language: Language, variable: Variable, levels: Collection[Level]) -> Tree | None:
     """A test that is true for these of the known categories, naming the fewer of the two sides."""
-    others = [level for level in variable.categories if level not in levels]
+    inside = set(levels)
+    others = [level for level in variable.categories if level not in inside]
     forms = [(basic.equal, basic.is_in, list(levels)), (basic.unequal, basic.not_in, others)]
     for one, many, named in sorted(forms, key=lambda form: len(form[2])):
         if len(named) == 1 and language.has(one):
@@ -103,54 +122,3 @@ def opposite(language: Language, clause: Tree) -> Tree | None:
     if clause.root is basic.not_ or language.has(negation.root):
         return negation
     return Tree(basic.not_, clause) if language.has(basic.not_) else None
-
-
-def stock_literals(language: Language, inputs: Inputs) -> list[Tree]:
-    """The clauses that repair can always draw on, fitted to the inputs seen."""
-    stock: list[Tree | None] = []
-    for variable in language.variables:
-        column = inputs.columns[variable.name]
-        present = column[~np.isnan(column)]
-        tests: list[Tree | None] = []
-        if variable.ret is Boolean:
-            tests.append(bit(variable, True))
-        elif variable.ret is Category:
-            stock += _category_tests(language, variable, inputs, present)
-        else:
-            stock += _threshold_tests(language, variable, present)
-        if len(present) < len(column) and language.has(basic.is_missing):
-            tests.append(Tree(basic.is_missing, variable))
-        stock += [*tests, *[opposite(language, test) for test in tests if test]]
-    # Between two-valued columns equality is only XOR in disguise.
-    wide = [v for v in language.variables if len(v.categories) > 2]
-    pairs = [(a, b) for a, b in combinations(wide[:64], 2) if a.categories == b.categories]
-    for test in filter(language.has, (basic.equal, basic.unequal)):
-        stock += [Tree(test, a, b) for a, b in pairs[:PAIRS]]
-    return [clause for clause in stock if clause]
-
-
-def _category_tests(
-    language: Language, variable: Variable, inputs: Inputs, present: Array
-) -> list[Tree | None]:
-    codes, counts = np.unique(present, return_counts=True)
-    frequency = dict(zip(codes.tolist(), counts.tolist(), strict=True))
-    known = variable.categories
-    common = sorted(known, key=lambda level: -frequency.get(inputs.code(level), 0))[:LEVELS]
-    groups = [[level] for level in common]
-    if 4 <= len(known) <= 5:
-        groups += map(list, combinations(known, 2))
-    groups += [[level for level in known if level not in group] for group in groups]
-    return [among(language, variable, group) for group in groups if 0 < len(group) < len(known)]
-
-
-def _threshold_tests(language: Language, variable: Variable, present: Array) -> list[Tree | None]:
-    values = np.unique(present)
-    below = np.arange(len(values) - 1)
-    if len(below) > CUTS:
-        quantiles = np.quantile(present, np.linspace(0, 1, CUTS + 2)[1:-1], method="lower")
-        below = np.unique(np.searchsorted(values[:-2], quantiles))
-    return [
-        cut(language, Tree(variable), above, low, high)
-        for low, high in zip(values[below].tolist(), values[below + 1].tolist(), strict=True)
-        for above in (True, False)
-    ]

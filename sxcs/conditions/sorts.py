@@ -3,21 +3,39 @@
 from collections.abc import Iterable
 from enum import Enum
 
-from ..primitives import basic, extra
+from ..primitives import basic, dates, extra, places, text, types
 from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
+from ..primitives.inference import ordinal_of
 from ..primitives.infix import infix
 from ..primitives.terminals import Constant, Variable
 from ..primitives.tree import Tree
-from ..primitives.types import Boolean, Categories, Category, Type, Value
+from ..primitives.types import (
+    GENERIC,
+    Boolean,
+    Categories,
+    Category,
+    Date,
+    Ordinal,
+    Text,
+    Type,
+    Value,
+)
 
 MAX_DEPTH = 200
 
 SHIPPED = {
     node.name: node
-    for module in (basic, extra)
+    for module in (basic, extra, dates, text, places)
     for node in vars(module).values()
     if isinstance(node, Primitive)
+}
+SHIPPED_TYPES: dict[str, Type] = {
+    name: kind
+    for module in (types, dates, text)
+    for name, kind in vars(module).items()
+    if isinstance(kind, type) and issubclass(kind, Value) and name == kind.__name__
+    if kind not in (*GENERIC, Categories) and not name.startswith("_")
 }
 
 
@@ -51,6 +69,8 @@ def require(tree: Tree, kind: Type, where: str) -> Tree:
     sort = sort_of(tree)
     if kind is Value:
         wanted, fits = "one value", sort is not Sort.SET
+    elif issubclass(kind, Text):
+        wanted, fits = "text", sort in (Sort.TEXT, Sort.UNLISTED)
     elif issubclass(kind, Category):
         wanted = "a category"
         fits = sort not in (Sort.TRUTH, Sort.SET) and (sort is not Sort.NUMBER or tree.is_constant)
@@ -67,8 +87,9 @@ def checked_call(node: Primitive, operands: list[Tree]) -> Tree:
     title = f"'{node.symbol or node.name}'"
     if len(operands) != node.arity:
         raise InputError(f"{title} takes {node.arity} argument(s), not {len(operands)}")
-    for operand, kind in zip(operands, node.args, strict=True):
-        require(operand, kind, title)
+    ordinal = ordinal_of(Tree(node, *operands))
+    slots = [ordinal] * 2 if ordinal else node.args
+    operands = [_in_slot(*pair, title) for pair in zip(operands, slots, strict=True)]
     alike = [operand for operand, kind in zip(operands, node.args, strict=True) if kind is Value]
     if node in (basic.is_in, basic.not_in):
         alike = [operands[0], *map(Tree, operands[1].root.value)]
@@ -82,6 +103,34 @@ def checked_call(node: Primitive, operands: list[Tree]) -> Tree:
     if tree.depth > MAX_DEPTH:
         raise InputError(f"an expression may be at most {MAX_DEPTH} levels deep; split the rule")
     return tree
+
+
+def _in_slot(operand: Tree, slot: Type, title: str) -> Tree:
+    """An operand that is fit for its place, with a written date or rank as its number."""
+    node, kind = operand.root, operand.root.ret
+    if operand.is_constant:
+        if issubclass(slot, Ordinal) and isinstance(node.value, str):
+            return Tree(slot.read(node.value))
+        if wanted := slot.objection(node.value):
+            raise InputError(f"{title} needs {wanted}, but got {infix(operand)}")
+    elif slot.found_in and slot.__module__ == text.__name__:
+        raise InputError(f"{title} needs some text in quotes, but got {infix(operand)}")
+    elif slot is not Value and not _stands_for(kind, slot):
+        raise InputError(f"{title} needs {_noun(slot)}, but {infix(operand)} is {_noun(kind)}")
+    return require(operand, slot, title)
+
+
+def _stands_for(kind: Type, slot: Type) -> bool:
+    """Dates and ranks mix with nothing else. A coordinate and a plain number may be one thing."""
+    if any(issubclass(each, Date) or each.levels for each in (kind, slot)):
+        return issubclass(kind, slot) or issubclass(slot, kind)
+    return {kind, slot} != {types.Latitude, types.Longitude}
+
+
+def _noun(kind: Type) -> str:
+    if kind.levels:
+        return f"one of {kind.__name__:.60}"
+    return f"a {'number' if kind in GENERIC else kind.__name__.lower()}"
 
 
 def custom_primitives(trees: Iterable[Tree]) -> list[Primitive]:

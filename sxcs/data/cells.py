@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..primitives.errors import InputError
-from ..primitives.types import Array
+from ..primitives.types import Array, Date
 
 # Among numbers these can only mean a gap. "none" is not here: it may mean zero.
 NOT_A_NUMBER = frozenset({"", "?", "-", "--", ".", "na", "n/a", "#n/a", "<na>", "nan", "null"})
@@ -26,6 +26,13 @@ _IDENTIFIER = re.compile(
     r"(?:^|[\W_])(?i:id|uuid)$|[a-z](?:Id|ID)$|(?i:^(?:index|row|unnamed: \d+)$"
     r"|^(?:sample|row|record|case|serial|customer|patient|account)[\W_]?(?:number|no\.?|#)$)"
 )
+# A number with a currency or a unit beside it, in brackets, or with its sign last.
+_AMOUNT = re.compile(
+    r"[-+(]?(?P<currency>[A-Z]{3}(?= )|[$€£¥₹]|) ?[-+(]?"
+    r"(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[,.' \xa0]\d{3})+)(?:[.,]\d+)?"
+    r"\s?(?P<unit>[%$€£¥₹]|[°/a-zA-Z][°/a-zA-Z²³]{0,7}|)[-)]?"
+)
+DATES = "dates or times"
 FEW = 20  # With no more distinct values than this, a column may well be a set of categories.
 
 
@@ -45,21 +52,25 @@ def typed(column: pd.Series, spelled_numbers: bool = False) -> pd.Series:
         marked = len(spelled) < len(distinct)
         if not (spelled and (marked or spelled_numbers)):
             return column
-        if not all(re.fullmatch(NUMBER, text) for text in spelled):
+        if not all(re.fullmatch(NUMBER, text) for text in spelled) or lost_as_numbers(spelled):
             return column
     return pd.Series(floats(column), name=column.name)
 
 
 def why_unusable(name: str, column: pd.Series) -> str | None:
     """What the column holds, if a rule about it could only memorise rows."""
+    labelled = bool(_IDENTIFIER.search(name))
+    if column.dtype == np.float64 and not labelled:  # The quick way, for a wide table.
+        return "empty" if np.isnan(column.to_numpy()).all() else None
     present = column.dropna()
     if present.empty:
         return "empty"
-    if column.dtype.kind in "Mm" or isinstance(column.dtype, pd.PeriodDtype):
-        return "dates or times"
+    if column.dtype.kind == "m":
+        return "durations"
+    if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
+        return DATES
     if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
         return None
-    labelled = bool(_IDENTIFIER.search(name))
     if pd.api.types.is_numeric_dtype(column):
         # Distinct whole numbers are often a measurement, so here only the name gives it away.
         if not labelled or (floats(present) % 1).any():
@@ -68,12 +79,51 @@ def why_unusable(name: str, column: pd.Series) -> str | None:
     else:
         distinct = texts(present)[1]
         if all(_DATE.fullmatch(text) for text in distinct):
-            return "dates or times"
+            return DATES
     if labelled and len(distinct) == len(present) > 2:
         return "an identifier"
     if len(distinct) > max(FEW, len(present) / (3 if labelled else 2)):
         return "an identifier" if labelled else "identifiers or free text"
     return None
+
+
+def lost_as_numbers(spellings: Iterable[str]) -> str | None:
+    """What codes would lose: 1.1 and 1.10 their difference, long ones their last digits."""
+    seen: dict[tuple[float, bool], str] = {}
+    for text in spellings:
+        digits = text.lstrip("+-")
+        if digits.isdigit() and len(digits) < 300 and int(digits) != float(digits):
+            return f"has {text!r:.60}, which as a number would lose digits"
+        # 2 beside 2.0 is only two programs' ways to write one number.
+        first = seen.setdefault((float(text), "." in text), text)
+        if first.lstrip("+-") != digits:
+            return f"has both {first!r:.60} and {text!r:.60}, which as numbers would be one"
+    return None
+
+
+def are_amounts(spellings: Iterable[str]) -> bool:
+    """Whether these are numbers with a currency, one unit, grouped digits or an unusual sign."""
+    found = [_AMOUNT.fullmatch(text) for text in spellings]
+    currencies, units = ({m[part] for m in found if m and m[part]} for part in _AMOUNT.groupindex)
+    return all(found) and len(currencies) <= 5 and len(units) <= 1
+
+
+def doubt(column: pd.Series) -> str | None:
+    """Why a column of text is not read as the numbers that it seems to hold."""
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+        return None
+    positions, distinct = texts(column)
+    cells = {
+        at: t.strip() for at, t in enumerate(distinct) if t.strip().lower() not in NOT_A_NUMBER
+    }
+    odd = {at: text for at, text in cells.items() if not re.fullmatch(NUMBER, text)}
+    if not odd:
+        return lost_as_numbers(cells.values())
+    rare = len(odd) < len(cells) and np.isin(positions, list(odd)).mean() < 0.1
+    if any(map(str.isdigit, odd.values())) or not (rare or are_amounts(list(odd.values())[:1000])):
+        return None
+    at, text = next(iter(odd.items()))
+    return f"looks numeric, but row {np.argmax(positions == at) + 1} has {text!r:.60}"
 
 
 def texts(column: pd.Series) -> tuple[Array, list[str]]:
@@ -124,6 +174,16 @@ def truths(column: pd.Series) -> Array:
     if column.dtype.kind == "b":
         return floats(column)
     return _parsed(column, TRUTH.__getitem__, "true or false")
+
+
+def seconds(column: pd.Series) -> Array:
+    """Dates as whole seconds since 1970, by the clock that each shows. Text must be ISO 8601."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    if column.dtype.kind != "M":
+        return _parsed(column, lambda text: Date.read(text.upper()), "dates such as 2024-03-01")
+    clock = column.dt.tz_localize(None).to_numpy().astype("datetime64[s]")
+    return np.where(np.isnat(clock), np.nan, clock.astype(np.int64))
 
 
 def _number(text: str) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..primitives.inputs import Inputs
+from ..primitives.inputs import Inputs, Vocabulary
 from ..primitives.terminals import Variable
 from ..primitives.types import Array, Category
 
@@ -43,7 +43,7 @@ class Coding:
         return Inputs(columns, len(observations), self.vocabulary)
 
 
-def vocabulary_of(variables: Sequence[Variable]) -> dict[str, int]:
+def vocabulary_of(variables: Sequence[Variable]) -> Vocabulary:
     """A code for each text that the variables list."""
     texts = [str(level) for v in variables if v.is_text for level in v.categories]
-    return {text: code for code, text in enumerate(dict.fromkeys(texts))}
+    return Vocabulary({text: code for code, text in enumerate(dict.fromkeys(texts))})

@@ -1,5 +1,6 @@
 """scikit-learn's conventions for X and y, and tables that continue an earlier one."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,11 +11,12 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 from ..data.cells import listed
 from ..data.coding import vocabulary_of
 from ..data.columns import encode
+from ..data.tables import column_names, is_numbered, refuse_repeats
 from ..engine.controller import Controller
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
-from ..primitives.types import Array, Category, Number
+from ..primitives.types import Array, Category, Number, Ordinal
 
 
 def as_frame(model: Any, X: Any, reset: bool) -> Any:
@@ -23,33 +25,46 @@ def as_frame(model: Any, X: Any, reset: bool) -> Any:
         X = pd.DataFrame(X)
     elif not isinstance(X, pd.DataFrame) and hasattr(X, "to_pandas"):
         X = X.to_pandas()
-    if isinstance(X, pd.DataFrame) and 0 in X.shape and reset:
-        raise InputError(f"the table is empty: {len(X)} rows and {X.shape[1]} columns")
-    named = isinstance(X, pd.DataFrame) and any(isinstance(label, str) for label in X.columns)
-    if named and not reset and hasattr(model, "feature_names_in_"):
-        return X
-    if named:
-        X = X.rename(columns=str)
-    elif not isinstance(X, pd.DataFrame):
+    if not isinstance(X, pd.DataFrame):
         mixed = isinstance(X, list) and np.asarray(X).dtype.kind == "U"
         X = check_array(
             X, dtype=object if mixed else None, ensure_all_finite=False, ensure_2d=reset
         )
-    if reset:
-        validate_data(
-            model, X if not named or X.columns.is_unique else X.to_numpy(), skip_check_array=True
-        )
-        return X
-    width = model.n_features_in_
+    elif 0 in X.shape and reset:
+        raise InputError(f"the table is empty: {len(X)} rows and {X.shape[1]} columns")
+    if not reset:
+        return _as_in_training(model, X)
+    if isinstance(X, pd.DataFrame) and list(X.columns) != list(range(X.shape[1])):
+        X = X.set_axis(column_names(X), axis=1)
+        refuse_repeats(X.columns)
+    validate_data(model, X, skip_check_array=True)
+    return X
+
+
+def _as_in_training(model: Any, X: Any) -> Any:
+    title, width = type(model).__name__, model.n_features_in_
+    names = getattr(model, "feature_names_in_", None)
+    framed = isinstance(X, pd.DataFrame)
+    named = framed and not is_numbered(X)
+    if framed and names is not None and (named or set(names) <= set(column_names(X))):
+        return X.set_axis(column_names(X), axis=1)
     if X.ndim != 2:
         raise InputError(f"Reshape your data: its shape is {X.shape} and must be (rows, {width})")
     if X.shape[1] != width:
         raise InputError(
-            f"X has {X.shape[1]} features, but {type(model).__name__} is expecting {width} "
+            f"X has {X.shape[1]} features, but {title} is expecting {width} "
             f"features as input: its shape must be (rows, {width})"
         )
-    names = getattr(model, "feature_names_in_", range(model.n_features_in_))
-    return pd.DataFrame(X, copy=False).set_axis(names, axis=1)
+    # In scikit-learn's words, so that its users' filters apply.
+    if names is not None:
+        notice = f"X does not have valid feature names, but {title} was fitted with feature names"
+        warnings.warn(notice, stacklevel=2)
+    elif named:
+        notice = f"X has feature names, but {title} was fitted without feature names"
+        warnings.warn(notice, stacklevel=2)
+    elif framed and set(X.columns) == set(range(width)):
+        return X[list(range(width))]
+    return pd.DataFrame(X, copy=False).set_axis(range(width) if names is None else names, axis=1)
 
 
 def refuse_new_columns(model: Any, frame: Any) -> None:
@@ -79,9 +94,12 @@ def as_targets(model: Any, y: Any, rows: int) -> Array:
 
 
 def as_bit(inputs: Inputs, variable: Variable) -> Variable:
-    """A numeric variable that holds only 0 and 1 as a category; any other as it is."""
+    """Ordered categories, and numbers that are all 0 or 1, as a plain category; others as is."""
     column = inputs.columns[variable.name]
-    is_bit = variable.ret is Number and np.isin(column[~np.isnan(column)], (0, 1)).all()
+    values = np.unique(column[~np.isnan(column)]).tolist()
+    if variable.ret.levels or variable.ret is Ordinal:
+        return Variable(variable.name, Category, categories=map(variable.ret.written, values))
+    is_bit = variable.ret is Number and set(values) <= {0, 1}
     return Variable(variable.name, Category, categories=(0, 1)) if is_bit else variable
 
 
@@ -94,9 +112,12 @@ def continued(variables: Sequence[Variable], frame: Any) -> tuple[Variable, ...]
         codes = np.unique(columns[variable.name])
         codes = codes[~np.isnan(codes)].tolist()
         levels = [texts[int(code)] for code in codes] if variable.is_text else codes
-        return Variable(variable.name, Category, categories=sorted({*variable.categories, *levels}))
+        known = sorted({*variable.categories, *levels})
+        wider = Variable(variable.name, variable.ret, categories=known)
+        wider.value = variable.value  # Its name in a user's DEAP set.
+        return wider
 
-    return tuple(widened(v) if v.ret is Category else v for v in variables)
+    return tuple(widened(v) if issubclass(v.ret, Category) else v for v in variables)
 
 
 def remembered(

@@ -4,11 +4,12 @@ import warnings
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, nullcontext
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import delayed, effective_n_jobs
 
 from ..engine.controller import Controller
 from ..engine.transfer import transfer
 from ..rules.rule import Rule
+from ..running.cluster import in_parallel
 from ..running.progress import Watch, gentle_interrupt
 from .learning import Learned, MakeTask, learn
 
@@ -34,7 +35,9 @@ def learn_apart(
     with gentle_interrupt(watch) if workers > 1 else nullcontext(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="joblib")  # About the tasks that a stop cancels.
         try:
-            with closing(Parallel(n_jobs=jobs, return_as="generator")(tasks)) as results:
+            with closing(
+                in_parallel(tasks, jobs, lambda: watch.stopped_by == "interrupt")
+            ) as results:
                 for result in results:
                     done.append(result)
                     if _report(watch, done, len(controllers)):

@@ -9,7 +9,7 @@ from ..primitives.definition import Primitive
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Constant, Variable
 from ..primitives.tree import Tree
-from ..primitives.types import Array, Category
+from ..primitives.types import Array, Text
 from .jit import ONE, kernel
 
 (GIVEN, AND, OR, NOT, XOR, GREATER, AT_LEAST, LESS, AT_MOST, EQUAL, UNEQUAL, IS_MISSING) = range(12)
@@ -35,8 +35,8 @@ OPCODES = {
     basic.minimum: MINIMUM,
     basic.maximum: MAXIMUM,
 }
-# Calls of one primitive that wait for the same number of others: which arguments are text.
-Batch = tuple[int, Primitive, tuple[bool, ...]]
+# Calls of one primitive that wait for the same number of others: what stands for each argument.
+Batch = tuple[int, Primitive, tuple[Tree, ...]]
 
 
 class Evaluator:
@@ -71,33 +71,29 @@ class Evaluator:
         elif node in OPCODES:
             self.program[step] = OPCODES[node], operands[0], operands[-1]
         else:
-            texts = tuple(_is_text(operand) for operand in tree.operands)
-            self.batches.setdefault((self.waits[step], node, texts), []).append([step, *operands])
+            shape = tuple(_stand_in(*operand) for operand in enumerate(tree.operands))
+            self.batches.setdefault((self.waits[step], node, shape), []).append([step, *operands])
             self.waits[step] += 1
         return step
 
     def run(self, row: Array) -> Array:
         run_program(self.program, self.values, row, len(self.waits))
         for batch in sorted(self.batches, key=lambda batch: batch[0]):
-            _, primitive, texts = batch
+            _, primitive, stand_ins = batch
             results, *operands = np.array(self.batches[batch]).T
             columns = {str(i): self.values[steps] for i, steps in enumerate(operands)}
-            stand_ins = [
-                Variable(name, Category, categories=[""]) if text else Variable(name)
-                for name, text in zip(columns, texts, strict=True)
-            ]
             inputs = Inputs(columns, len(results), self.inputs.vocabulary)
             self.values[results] = inputs.evaluate(Tree(primitive, *stand_ins))
             run_program(self.program, self.values, row, len(self.waits))
         return self.values
 
 
-def _is_text(tree: Tree) -> bool:
-    return (
-        isinstance(tree.root.value, str)
-        if tree.is_constant
-        else getattr(tree.root, "is_text", False)
-    )
+def _stand_in(position: int, operand: Tree) -> Tree:
+    """A constant text stands for itself, since no row need hold it and so it has no code."""
+    if operand.is_constant and isinstance(operand.root.value, str):
+        return operand
+    is_text = getattr(operand.root, "is_text", False)
+    return Tree(Variable(str(position), Text) if is_text else Variable(str(position)))
 
 
 def _spelled_out(membership: Tree) -> Tree:

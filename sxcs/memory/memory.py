@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..conditions.language import Language
-from ..data.coding import Coding
+from ..data.coding import vocabulary_of
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Level, Variable
@@ -31,7 +31,7 @@ class Memory:
         self.payoffs = np.full((actions, 64), np.nan)  # The mean payoff; NaN where untried.
         self.visits = np.zeros((actions, 64), np.int64)
         self.lowest, self.highest = math.inf, -math.inf
-        self.vocabulary = dict(Coding(self.variables).vocabulary)
+        self.vocabulary = vocabulary_of(self.variables)
         self._slots: dict[bytes, int] = {}
         self._columns: dict[str, Array] = {}
         self.clauses = ClauseTable(language, self.inputs, 64)
@@ -39,12 +39,12 @@ class Memory:
         self.levels = {
             variable: {code(level): level for level in variable.categories}
             for variable in self.variables
-            if variable.ret is Category
+            if issubclass(variable.ret, Category)
         }
         self._codes = [
             (position, dict(enumerate(self.levels[variable])))
             for position, variable in enumerate(self.variables)
-            if variable.ret is Category
+            if issubclass(variable.ret, Category)
         ]
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """Running seeds, folds and islands on several cores or on a Dask cluster, through joblib."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import closing, contextmanager
 from typing import Any
 
-from joblib import parallel_config
+from joblib import Parallel, parallel_config
 from joblib.parallel import ParallelBackendBase, SequentialBackend
 
 from ..primitives.errors import InputError
@@ -70,3 +71,24 @@ def cluster(address: str) -> Iterator[None]:
             ) from None
         with parallel_config(backend=ClusterBackend(client)):
             yield
+
+
+def in_parallel(
+    tasks: Sequence[Any], jobs: int | None, stopped: Callable[[], bool] = bool
+) -> Generator[Any, None, None]:
+    """The results of joblib's tasks, in order. If a local worker dies, what it lost is redone.
+
+    A worker's death after the user has `stopped` the run is passed on as `BrokenExecutor`.
+    """
+    done = 0
+    for workers in (jobs, jobs, 1):  # A second death suggests that memory is short.
+        try:
+            with closing(Parallel(n_jobs=workers, return_as="generator")(tasks[done:])) as results:
+                for result in results:
+                    done += 1
+                    yield result
+            return
+        except BrokenExecutor:
+            if stopped() or workers == 1:
+                raise
+            warnings.warn("a worker process died, so its work is being redone", stacklevel=1)

@@ -11,7 +11,7 @@ from deap import gp
 import sxcs
 from sxcs.memory.memory import RememberedInput
 from sxcs.primitives import DEFAULT, Boolean, Category, Variable, primitive
-from sxcs.primitives.deap_sets import to_deap
+from sxcs.primitives.deap_export import to_deap
 from sxcs.primitives.tree import conjoin
 from sxcs.problems import make
 

@@ -19,7 +19,7 @@ import sxcs
 from sxcs.cli import app
 from sxcs.conditions.growth import TreeGrower
 from sxcs.conditions.language import Language, Limits
-from sxcs.conditions.literals import stock_literals
+from sxcs.conditions.stock import stock_literals
 from sxcs.data.columns import encode, infer_variables
 from sxcs.primitives import DEFAULT, Boolean, Number, primitive
 from sxcs.primitives.tree import clauses_of

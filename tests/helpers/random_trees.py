@@ -19,6 +19,7 @@ VARIABLES = (X, Y, Z, P, Q, R, COLOUR, GRADE)
 
 CONSTANTS = (-1.0, 0.0, 0.1, 0.3, 1.0, 2.0)
 ORDERINGS = (basic.greater, basic.at_least, basic.less, basic.at_most)
+ROOTS = (extra.sqrt, extra.log)
 EQUALITIES = (basic.equal, basic.unequal)
 
 
@@ -30,7 +31,7 @@ def random_number(rng, depth=2):
     """A numeric tree."""
     if depth == 0 or rng.random() < 0.4:
         return Tree(pick(rng, (X, Y, Z) if rng.random() < 0.8 else CONSTANTS))
-    node = pick(rng, (*basic.ARITHMETIC * 2, *extra.FUNCTIONS, *extra.GEOMETRY, extra.count, None))
+    node = pick(rng, (*basic.ARITHMETIC * 2, *ROOTS, *extra.GEOMETRY, extra.count, None))
     if node is extra.count:
         return Tree(node, random_condition(rng, 1, depth - 1))
     if node is None:

@@ -13,7 +13,8 @@ from deap import gp
 from random_trees import COLOUR, VARIABLES, X, Y, random_condition, random_rows
 
 from sxcs.primitives import DEFAULT, Boolean, Category, Number, basic, extra, primitive
-from sxcs.primitives.deap_sets import from_deap, to_deap
+from sxcs.primitives.deap_export import to_deap
+from sxcs.primitives.deap_sets import from_deap
 from sxcs.primitives.errors import InputError
 from sxcs.primitives.tree import Tree
 

@@ -1,0 +1,134 @@
+"""The type of a call and of a tree: the one authority on what may be put together."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from . import basic, extra
+from .definition import Primitive
+from .terminals import Constant
+from .tree import Tree
+from .types import (
+    GENERIC,
+    Boolean,
+    Categories,
+    Category,
+    Number,
+    Ordinal,
+    Quantity,
+    Text,
+    Type,
+    Value,
+)
+from .units import product
+
+# The power to which these raise the unit of each operand.
+POWERS: dict[Primitive, tuple[float, ...]] = {
+    basic.multiply: (1, 1),
+    basic.divide: (1, -1),
+    extra.sqrt: (0.5,),
+    extra.square: (2,),
+}
+ResultType = Callable[[Primitive, Sequence[Type | None]], Type | None]
+
+
+def result_type(node: Primitive, operands: Sequence[Type | None]) -> Type | None:
+    """The type of a call, or None if it is ill typed. None among `operands` is a constant."""
+    if len(operands) != node.arity or not any(operands):
+        return None
+    if node in POWERS:
+        kinds = [kind or Number for kind in operands]
+        numeric = all(issubclass(kind, Quantity) for kind in kinds)
+        return product(zip(kinds, POWERS[node], strict=True)) if numeric else None
+    shared = None
+    for slot, kind in zip(node.args, operands, strict=True):
+        if kind is None:
+            continue
+        if not fills(node, slot, kind) or (slot in GENERIC and shared not in (None, kind)):
+            return None
+        shared = kind if slot in GENERIC else shared
+    if node.ret not in GENERIC:
+        return node.ret
+    # A function gives numbers, so it cannot hand a text on.
+    return None if shared and issubclass(shared, Category) else shared
+
+
+def fills(node: Primitive, slot: Type, kind: Type) -> bool:
+    """Whether a value of this type can be an argument of that type."""
+    if slot in GENERIC:
+        return issubclass(kind, slot) or (node in basic.MIRROR and issubclass(kind, Ordinal))
+    if slot in (Category, Text):
+        return issubclass(kind, Category)
+    return kind is slot
+
+
+def type_of(
+    tree: Tree, result: ResultType = result_type, allows: Callable[[Tree], bool] = bool
+) -> Type | None:
+    """The type of a tree's value, or None where it puts unlike things together.
+
+    A language passes its own `result`, and `allows` to judge each call by its very columns.
+    """
+    node, operands = tree.root, tree.operands
+    if not operands:
+        return node.ret  # type: ignore[no-any-return]
+    kinds: list[Type | None] = []
+    for operand in operands:
+        if operand.is_constant:
+            kinds.append(None)
+        elif kind := type_of(operand, result, allows):
+            kinds.append(kind)
+        else:
+            return None
+    found = result(node, kinds)
+    return found if found and _leaves_fit(tree, kinds) and allows(tree) else None
+
+
+def _leaves_fit(tree: Tree, kinds: list[Type | None]) -> bool:
+    """What types do not say: whether a constant is of the right sort, and a category is text."""
+    node, alike = tree.root, set()
+    for slot, operand, kind in zip(node.args, tree.operands, kinds, strict=True):
+        value = operand.root.value if kind is None else None
+        if slot is Value or node is basic.is_in or node is basic.not_in:
+            if kind is None and isinstance(value, tuple) != (slot is Categories):
+                return False
+            alike |= set(map(type, value)) if isinstance(value, tuple) else {_sort(operand, kind)}
+        elif slot is Boolean or not issubclass(slot, Category):
+            if kind is None and type(value) is not (bool if slot is Boolean else float):
+                return False
+        else:
+            worded = issubclass(slot, Text) or any(isinstance(c, str) for c in slot.constants[:1])
+            if (worded and _sort(operand, kind) is not str) or isinstance(value, bool | tuple):
+                return False
+        if kind is None and slot.objection(value):
+            return False
+    return len(alike) < 2
+
+
+def _sort(tree: Tree, kind: Type | None) -> type:
+    if kind is None:
+        return type(tree.root.value)
+    return str if getattr(tree.root, "is_text", False) else bool if kind is Boolean else float
+
+
+def ordinal_of(comparison: Tree) -> type[Ordinal] | None:
+    """The type of the dates or the ordered categories that a comparison is about."""
+    for operand in comparison.operands if comparison.root in basic.COMPLEMENT else ():
+        if not operand.is_constant and issubclass(operand.root.ret, Ordinal):
+            return operand.root.ret  # type: ignore[no-any-return]
+    return None
+
+
+def readable(tree: Tree) -> Tree:
+    """For printing: a comparison with a date or a rank written out, as in `grade > "E"`."""
+    kind = ordinal_of(tree)
+    if kind is None:
+        return tree
+    operands = list(tree.operands)
+    for position, operand in enumerate(operands):
+        if operand.is_constant and isinstance(value := operand.root.value, float):
+            test = basic.MIRROR.get(tree.root) if position == 0 else tree.root
+            if test in basic.MIRROR:  # Dates and ranks are whole, so this changes no answer.
+                value = (math.floor if test in (basic.greater, basic.at_most) else math.ceil)(value)
+            if value % 1 == 0 and isinstance(text := kind.written(value), str):
+                operands[position] = Tree(Constant(text, kind))
+    return Tree(tree.root, *operands)
