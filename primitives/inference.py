@@ -118,7 +118,7 @@ def ordinal_of(comparison: Tree) -> type[Ordinal] | None:
     return None
 
 
-def readable(tree: Tree) -> Tree:
+def written_out(tree: Tree) -> Tree:
     """For printing: a comparison with a date or a rank written out, as in `grade > "E"`."""
     kind = ordinal_of(tree)
     if kind is None:

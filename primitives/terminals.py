@@ -22,6 +22,7 @@ class Variable(gp.Terminal):  # type: ignore[misc]
 
     name: str
     ret: Type
+    alone = False  # Whether rules may only test it against constants, and not compute with it.
 
     def __init__(
         self,

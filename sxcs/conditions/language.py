@@ -54,6 +54,7 @@ class Language:
         for variable in self.variables:
             self.leaves.setdefault(variable.ret, []).append(Tree(variable))
         self.positions = positions(self.variables)
+        self._any_alone = any(variable.alone for variable in self.variables)
         self._results: dict[tuple[Any, ...], Type | None] = {}
         self._unreadable = self._unreadable_columns()
         self.signatures = self._usable_signatures()
@@ -163,6 +164,10 @@ class Language:
     def _columns_fit(self, call: Tree) -> bool:
         """Whether these very columns go together, given that their types do."""
         node, leaves = call.root, [operand.root for operand in call.operands]
+        if self._any_alone and any(getattr(leaf, "alone", False) for leaf in leaves):
+            computed = is_numeric(node.ret) or node.ret is Value
+            if computed or sum(not operand.is_constant for operand in call.operands) > 1:
+                return False
         if node.reads_text:
             return all(self.reads(node, leaf) for leaf in leaves if isinstance(leaf, Variable))
         if node is basic.equal or node is basic.unequal:

@@ -95,14 +95,15 @@ def _pair_tests(language: Language) -> Iterator[Tree]:
     for kind, leaves in language.leaves.items():
         if kind.levels or issubclass(kind, Date):
             for test in filter(language.has, (basic.greater, basic.at_least)):
-                yield from (Tree(test, *pair) for pair in islice(permutations(leaves, 2), PAIRS))
+                pairs = islice(permutations(leaves, 2), PAIRS)
+                yield from filter(language.type_of, [Tree(test, *pair) for pair in pairs])
 
 
 def _domain_calls(language: Language, inputs: Inputs) -> Iterator[Tree]:
     """Each primitive that reads dates or text, or draws on the data, applied to columns."""
     if language.has(km_between):
         for here, there in islice(combinations(language.positions, 2), CALLS):
-            yield Tree(km_between, *here, *there)
+            yield from filter(language.type_of, [Tree(km_between, *here, *there)])
     for signature in filter(_is_of_a_domain, language.signatures):
         fixed = [kind for kind in signature.args if language.is_constant_only(kind)]
         options = [[None] if k in fixed else language.leaves.get(k, []) for k in signature.args]

@@ -114,7 +114,7 @@ def continued(variables: Sequence[Variable], frame: Any) -> tuple[Variable, ...]
         levels = [texts[int(code)] for code in codes] if variable.is_text else codes
         known = sorted({*variable.categories, *levels})
         wider = Variable(variable.name, variable.ret, categories=known)
-        wider.value = variable.value  # Its name in a user's DEAP set.
+        wider.value, wider.alone = variable.value, variable.alone
         return wider
 
     return tuple(widened(v) if issubclass(v.ret, Category) else v for v in variables)

@@ -6,19 +6,14 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, cast
 
-from ..conditions.sorts import SHIPPED, checked_call
-from ..primitives import types
+from ..conditions.sorts import SHIPPED, SHIPPED_TYPES, checked_call
 from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
 from ..primitives.terminals import Constant, Variable
 from ..primitives.tree import Tree
-from ..primitives.types import Boolean, Category, Number, Type
+from ..primitives.types import Number, Type, made, ordered
 
 Supplied = Iterable[Primitive | Type]
-
-_TYPES: dict[str, Type] = {
-    kind.__name__: kind for kind in (Boolean, Category, Number, types.Integer, types.Weight)
-}
 
 
 def variable_to_json(variable: Variable) -> dict[str, Any]:
@@ -27,7 +22,8 @@ def variable_to_json(variable: Variable) -> dict[str, Any]:
         data["categories"] = list(variable.categories)
     if variable.bounds is not None:  # JSON has no infinity, so an open end is null.
         data["bounds"] = [float(end) if math.isfinite(end) else None for end in variable.bounds]
-    return data
+    flags = {"text": variable.is_text and not variable.categories, "partial": variable.partial}
+    return data | {name: True for name, on in {**flags, "alone": variable.alone}.items() if on}
 
 
 def variable_from_json(data: Any, primitives: Supplied = ()) -> Variable:
@@ -42,13 +38,17 @@ def variable_from_json(data: Any, primitives: Supplied = ()) -> Variable:
             -math.inf if low is None else float(low),
             math.inf if high is None else float(high),
         )
-    return Variable(
+    variable = Variable(
         expect(data["name"], str),
         _type_from_json(data, primitives),
         categories=categories,
         bounds=bounds,
         gaps=expect(data["gaps"], bool),
+        text=expect(data.get("text", False), bool),
+        partial=expect(data.get("partial", False), bool),
     )
+    variable.alone = expect(data.get("alone", False), bool)
+    return variable
 
 
 def tree_to_json(tree: Tree) -> Any:
@@ -120,16 +120,23 @@ def scalar(value: Any) -> Any:
 
 
 def _type_to_json(kind: Type) -> dict[str, Any]:
-    if kind in _TYPES.values():
-        return {"type": kind.__name__}
-    base = next((base for base in (Boolean, Category) if issubclass(kind, base)), Number)
-    return {"type": base.__name__, "custom": kind.__name__}
+    if kind.levels:
+        return {"type": "Ordinal", "levels": list(kind.levels)}
+    unit = vars(kind).get("recipe", {}).get("unit")
+    if unit and all(isinstance(base, str) for base in unit):
+        return {"type": "Number", "unit": unit}
+    base = next((base for base in kind.__mro__ if base in SHIPPED_TYPES.values()), Number)
+    return {"type": base.__name__} | ({} if kind is base else {"custom": kind.__name__})
 
 
 def _type_from_json(data: Any, supplied: Supplied) -> Type:
-    if data["type"] not in _TYPES:
+    if data["type"] not in SHIPPED_TYPES:
         raise InputError(f"sxcs has no type {data['type']!r:.60}")
-    base = _TYPES[data["type"]]
+    if "levels" in data:
+        return ordered([expect(level, str) for level in expect(data["levels"], list)])
+    if "unit" in data:
+        return made({"unit": {b: float(scalar(n)) for b, n in expect(data["unit"], dict).items()}})
+    base = SHIPPED_TYPES[data["type"]]
     if "custom" not in data:
         return base
     item: Any
@@ -146,7 +153,7 @@ class _StandIn(type):
 
 @lru_cache(maxsize=1024)
 def _stand_in(name: str, base: str) -> Type:
-    return cast(Type, _StandIn(name, (_TYPES[base],), {}))
+    return cast(Type, _StandIn(name, (SHIPPED_TYPES[base],), {}))
 
 
 def _reduced(kind: type) -> Any:

@@ -1,21 +1,33 @@
 """The types of columns, guessed from how rule text uses them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from ...primitives.basic import equal, is_in, not_in, unequal
+from ...primitives.basic import MIRROR, equal, is_in, not_in, unequal
 from ...primitives.terminals import Level, Variable
-from ...primitives.types import Boolean, Category, Number, Quantity, Type, Value
+from ...primitives.types import (
+    Boolean,
+    Category,
+    Date,
+    Number,
+    Ordinal,
+    Quantity,
+    Text,
+    Type,
+    Value,
+)
 from .syntax import NAMES, Expression
 
 _LITERALS: dict[str, Type] = {"text": Category, "true": Boolean, "false": Boolean}
 
 
-def variables_from_use(roots: Sequence[tuple[Expression, Type]]) -> tuple[Variable, ...]:
+def variables_from_use(
+    roots: Sequence[tuple[Expression, Type]], declared: Mapping[str, Type] | None = None
+) -> tuple[Variable, ...]:
     """A variable for each name in some expressions, each given with the type it must have.
 
     A column that is only compared with others, or tested for gaps, becomes a category with no
-    listed values: that takes text and numbers alike.
+    listed values: that takes text and numbers alike. `declared` gives the types of some names.
     """
     parts = [part for root, _ in roots for part in root.walk()]
     members = {id(member) for part in parts if part.token.kind == "set" for member in part.operands}
@@ -40,10 +52,20 @@ def variables_from_use(roots: Sequence[tuple[Expression, Type]]) -> tuple[Variab
                     levels.append((a, b))
                     kind = _LITERALS.get(b.token.kind)
                     (demands if kind else numbered).append((a, kind or Number))
+        elif part.primitive in MIRROR:
+            for a, b in (part.operands, part.operands[::-1]):
+                if _is_name(a) and _is_name(b):
+                    groups.join(a.token.text, b.token.text)
+                elif b.primitive and issubclass(b.primitive.ret, Ordinal):
+                    demands.append((a, b.primitive.ret))
+                dated = b.token.kind == "text" and re.match(r"\d{4}-\d\d-\d\d", b.token.text)
+                demands.append((a, Date if dated else Number))
         elif part.primitive:
             demands += zip(part.operands, part.primitive.args, strict=False)
 
-    kinds: dict[str, Type] = {}
+    kinds = {groups.of(name): kind for name, kind in (declared or {}).items() if name in names}
+    # A date, a coordinate or a text is also compared, as a number or a category is.
+    demands.sort(key=lambda demand: not issubclass(demand[1], Ordinal | Text))
     for part, kind in [*demands, *sorted(numbered, key=lambda demand: demand[1] is Number)]:
         if _is_name(part) and kind is not Value:
             kinds.setdefault(groups.of(part.token.text), Number if kind is Quantity else kind)
@@ -57,7 +79,7 @@ def variables_from_use(roots: Sequence[tuple[Expression, Type]]) -> tuple[Variab
         kind = kinds.get(groups.of(name), Category)
         values = seen.get(groups.of(name), []) if issubclass(kind, Category) else []
         texts = [value for value in values if isinstance(value, str)]
-        return Variable(name, kind, categories=sorted(set(texts or values)))
+        return Variable(name, kind, categories=sorted(set(texts or values)), partial=True)
 
     # x0, x1... are an array's columns, which are matched by position.
     positional = all(re.fullmatch(r"x[0-9]+", name) for name in names)
