@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -16,34 +16,40 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from ..arguments import generator, unpack
+from ..arguments import bridged, generator, unpack, variables_of
 from ..checks import check
 from ..conditions.deap_operators import DeapOperator
-from ..data.columns import encode, infer_variables
+from ..data.columns import encode
+from ..data.rows import Rows
 from ..engine.assembly import assemble
 from ..engine.controller import Controller
 from ..engine.parameters import Parameters
 from ..engine.snapshot import named, restore, snapshot
 from ..engine.transfer import transfer
 from ..primitives.errors import InputError
-from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
 from ..primitives.tree import Tree
 from ..primitives.types import Array
 from ..rules import model_file
 from ..rules.codec import expect, front_to_json
+from ..rules.measures import row_weights
 from ..rules.parsing.parser import parse_rules
 from ..rules.rule import Rule, plain
 from ..rules.ruleset import RuleSet, read_front
 from ..running.progress import Callback, Progress, Watch
 from ..symbolic.trees import reading_order
 from ..systems import configure
+from .controls import FORMS, Controls, kept_alone, pinned_rules, slopes_of
 from .frames import as_bit, as_frame, continued, refuse_new_columns, remembered
 from .islands import learn_apart
-from .learning import MakeTask, Wishes, learn
+from .learning import Learned, Wishes, learn
+from .lists import ListForm
+from .points import PointsForm
 
 MAX_CELLS = 4_000_000  # A wide table is learned from fewer rows.
 CODE = ("primitives", "crossover", "mutation", "callback", "initial_rules")
+PAIRS = ("class_weight", "monotone")
+TRAINING = "training rows"
 
 
 class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
@@ -57,10 +63,15 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
     def __init__(
         self,
         *,
+        form: str = "list",
         primitives: Any = None,
         conditions: Any = "tree",
         preset: str = "default",
         categorical: Any = None,
+        units: dict[str, str] | None = None,
+        monotone: dict[Any, Any] | None = None,
+        pinned_rules: str | RuleSet | None = None,
+        no_arithmetic: Any = None,
         max_rules: int | None = None,
         max_clauses: int = 12,
         max_depth: int = 12,
@@ -79,10 +90,15 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         warm_start: bool = False,
         random_state: Any = None,
     ) -> None:
+        self.form = form
         self.primitives = primitives
         self.conditions = conditions
         self.preset = preset
         self.categorical = categorical
+        self.units = units
+        self.monotone = monotone
+        self.pinned_rules = pinned_rules
+        self.no_arithmetic = no_arithmetic
         self.max_rules = max_rules
         self.max_clauses = max_clauses
         self.max_depth = max_depth
@@ -109,6 +125,12 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "rules_")
 
+    @property
+    def primitive_use_(self) -> dict[str, str]:
+        """Whether the rules use each primitive that was added to the usual ones, or why not."""
+        check_is_fitted(self)
+        return self._controller.representation.language.use_in(self.rules_.trees)
+
     def save(self, path: model_file.Location) -> None:
         """Write the rules and all that is needed to go on learning, training rows included."""
         check_is_fitted(self)
@@ -123,7 +145,7 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
             "kind": next(
                 c.__name__ for c in type(self).__mro__ if c.__module__.startswith("sxcs.")
             ),
-            "arguments": self._saved_arguments(_plain(arguments)),
+            "arguments": _plain(self._saved_arguments(arguments)),
             "columns": getattr(self, "feature_names_in_", np.array([])).tolist(),
             "width": self.n_features_in_,
             "curve": self.curve_.to_dict("list"),
@@ -143,6 +165,8 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         model = cls(
             primitives=[*language.primitives, *dict.fromkeys(kinds)], **learner["arguments"]
         )
+        pairs = _among(learner["arguments"], PAIRS)
+        model.set_params(**{k: dict(v) for k, v in pairs.items() if isinstance(v, list)})
         model.set_params(**_among(code, ["conditions", "crossover", "mutation"]))
         if model.parameters:
             model.parameters = model.parameters | _among(code, model.parameters)
@@ -176,59 +200,106 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
             self.__dict__ = before
             raise
 
-    def _learn(self, frame: Any, targets: Array, name: Any, resume: bool, keep_rows: bool) -> Self:
+    def _learn(
+        self, frame: Any, targets: Array, weights: Any, name: Any, resume: bool, keep_rows: bool
+    ) -> Self:
         """Learn from a checked table. `resume` starts from the last population."""
         self._check_arguments()
         watch = Watch(self.trials, self.time_limit, self.callback)
         watch.enter("reading the table")
+        weights = row_weights(weights, len(targets))
+        if not weights.all():
+            kept = np.flatnonzero(weights)
+            frame = frame.iloc[kept] if isinstance(frame, pd.DataFrame) else frame[kept]
+            targets, weights = targets[kept], weights[kept]
         primitives, types = unpack(self.primitives)
         before = self._controller if resume else None
         if before:
             refuse_new_columns(self, frame)
             variables = continued(before.memory.variables, frame)
+            found = self.rules_.variables
             rng, starts = Random(copy(before.rng).getrandbits(64)), list(self.rules_)
         else:
             # By name, so that the order of a table's columns does not steer learning.
-            found = infer_variables(frame, self.categorical, types)
+            found = variables_of(frame, self.primitives, types, self.categorical, self.units)
             if self.conditions == "ternary":  # It has no thresholds, but 0 and 1 need none.
                 found = tuple(map(partial(as_bit, encode(frame, found)), found))
             variables = tuple(sorted(found, key=lambda variable: reading_order(Tree(variable))))
             rng, starts = generator(self.random_state), self._starting_rules(found, primitives)
-        table = inputs, targets = encode(frame, variables), targets
-        batch = _digest(inputs, targets)
+        variables = kept_alone(self.no_arithmetic, variables)
+        given = Rows(encode(frame, variables), targets, weights)
+        rows, batch = given.as_evidence().in_order(), _digest(given)
         seen = self._batches if before and keep_rows else []
         if before and seen:
             # The same batch again is another pass over it, not more evidence.
-            more = None if batch in seen else table
-            table = remembered(before, self._remembered_targets(before), variables, more)
+            rows = self._with_remembered(variables, None if batch in seen else rows)
 
+        target = self.rules_.target if name is None and before else name
+        form = self._form(rows, variables, primitives, "prediction" if target is None else target)
+        starts = [rule for rule in starts if rule not in form.controls.pinned]
         design = variables, self._actions(), primitives, self._settings(variables)
-        operators = self.crossover, self.mutation
+        crossover, mutation = (
+            bridged(operator, self.primitives, found)
+            for operator in (self.crossover, self.mutation)
+        )
         controllers = [
-            assemble(*design, Random(rng.getrandbits(64)), *operators) for _ in range(self.islands)
+            assemble(*design, Random(rng.getrandbits(64)), crossover, mutation)
+            for _ in range(self.islands)
         ]
         for controller in controllers:
-            self._load_rows(controller, *table)
+            form.load(controller)
             if before:
                 transfer(before, controller)
 
-        target = self.rules_.target if name is None and before else name
-        target = "prediction" if target is None else str(target)
-        wishes = Wishes(target, self.max_rules, self.min_rows, self.parsimony, self.max_weights)
-        make_task = self._task(wishes)
+        make_task = form.task(controller)
         if self.islands == 1:
             learned = learn(make_task, controller, [starts], watch)
         else:
             controller, learned = learn_apart(make_task, controllers, starts, watch, self.n_jobs)
         controller.population.make_room(controller.rng)
         self._controller, self._batches = controller, [*seen[-1000:], batch]
+        self._note_rows(form.loaded)
         self.curve_ = pd.DataFrame(watch.curve, columns=Progress._fields)
         self.stopped_by_ = watch.stopped_by
-        self.front_ = [
-            self._measured(self._in_table_order(r), inputs, targets) for r in learned.front
-        ]
-        self.rules_ = self.front_[learned.front.index(learned.rules)]
+        self._keep(learned, form, given)
         return self
+
+    def _form(
+        self, rows: Rows, variables: Sequence[Variable], primitives: Any, target: Any
+    ) -> ListForm | PointsForm:
+        controls = self._controls(rows)
+        controls = replace(controls, slopes=slopes_of(self.monotone, variables, controls.classes))
+        pinned, doubling = pinned_rules(self.pinned_rules, controls, variables, primitives)
+        room = self.max_rules and self.max_rules - len(pinned)
+        if room is not None and room < 1:
+            raise InputError(
+                f"max_rules is {self.max_rules}, and {len(pinned)} rules are pinned: "
+                "raise it, to leave room for learning"
+            )
+        wishes = Wishes(str(target), room, self.min_rows, self.parsimony, self.max_weights)
+        kind = PointsForm if self.form == "points" else ListForm
+        return kind(rows, replace(controls, pinned=pinned, doubling=doubling), wishes)
+
+    def _keep(self, learned: Learned, form: ListForm | PointsForm, given: Rows) -> None:
+        """Set `rules_` and `front_`, each with its figures."""
+        language = self._controller.representation.language
+        chosen = form.completed(learned.rules, language)
+        others = [form.completed(r, language) for r in learned.front if r is not learned.rules]
+        by_size = {(len(rules), rules.size): rules for rules in [*others, chosen]}
+        classes = form.controls.classes
+        truth = np.array(classes, object)[given.targets] if classes else given.targets
+        self.front_ = []
+        for size in sorted(by_size):
+            rules = self._in_table_order(by_size[size])
+            rules = rules.scored(given.inputs, truth, rows=TRAINING, sample_weight=given.weights)
+            self.front_.append(form.estimated(rules, language))
+            if by_size[size] is chosen:
+                self.rules_ = self.front_[-1]
+
+    def _with_remembered(self, variables: Sequence[Variable], more: Rows | None) -> Rows:
+        targets, weights = self._remembered()
+        table = remembered(self._controller, targets, variables, more and more[:2])
+        return Rows(*table, np.append(weights, more.weights if more else []))
 
     def _in_table_order(self, rules: RuleSet) -> RuleSet:
         """Rules read an array's columns in the order of their variables."""
@@ -248,6 +319,7 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         return configure(self.preset, **settings | (self.parameters or {}))
 
     def _check_arguments(self) -> None:
+        check("form", self.form, options=FORMS)
         check("max_rules", self.max_rules, None, span=(1, np.inf), kind=Integral)
         check("min_rows", self.min_rows, None, span=(1, np.inf), kind=Integral)
         check("parsimony", self.parsimony, span=(0.01, 100))
@@ -276,7 +348,12 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         return as_frame(self, X, reset)
 
     def _saved_arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        return arguments
+        """JSON's keys are text, so a dict by label or by position goes as pairs."""
+        pairs = {k: list(v.items()) for k in PAIRS if isinstance(v := arguments.get(k), Mapping)}
+        return arguments | pairs | {"pinned_rules": self.pinned_rules and str(self.pinned_rules)}
+
+    def _note_rows(self, rows: Rows) -> None:
+        """Keep what the memory alone does not say of the rows that it was given."""
 
     @abstractmethod
     def _actions(self) -> int: ...
@@ -286,18 +363,12 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         """Controller settings that suit this kind of table, whatever the preset."""
 
     @abstractmethod
-    def _load_rows(self, controller: Controller, inputs: Inputs, targets: Array) -> None: ...
+    def _controls(self, rows: Rows) -> Controls:
+        """Those that are particular to labels, or to a quantity."""
 
     @abstractmethod
-    def _remembered_targets(self, controller: Controller) -> Array: ...
-
-    @abstractmethod
-    def _task(self, wishes: Wishes) -> MakeTask:
-        """It must pickle, for islands in other processes."""
-
-    @abstractmethod
-    def _measured(self, rules: RuleSet, inputs: Inputs, targets: Array) -> RuleSet:
-        """The rules with their figures on the training rows."""
+    def _remembered(self) -> tuple[Array, Array]:
+        """The target and the weight of each row in the controller's memory."""
 
     @abstractmethod
     def _save_targets(self) -> Any: ...
@@ -310,9 +381,9 @@ def _among(items: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
     return {name: items[name] for name in names if name in items}
 
 
-def _digest(inputs: Inputs, targets: Array) -> str:
-    digest = hashlib.blake2b(np.ascontiguousarray(targets, float).data, digest_size=8)
-    for column in inputs.columns.values():
+def _digest(rows: Rows) -> str:
+    digest = hashlib.blake2b(np.ascontiguousarray(rows.targets, float).data, digest_size=8)
+    for column in rows.inputs.columns.values():
         digest.update(np.ascontiguousarray(column[:100_000]).data)
     return digest.hexdigest()
 

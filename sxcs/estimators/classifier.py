@@ -1,51 +1,54 @@
 """Rules for a table's labels, behind scikit-learn's interface."""
 
 import warnings
-from functools import partial
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from ..checks import check
-from ..compaction.tidy import turned
 from ..conditions.deap_operators import DeapOperator
 from ..data.columns import encode
-from ..engine.controller import Controller
+from ..data.rows import Rows
 from ..engine.transfer import population_frame
 from ..primitives.errors import InputError
-from ..primitives.inputs import Inputs
 from ..primitives.types import Array
+from ..rules.measures import positions
 from ..rules.rule import plain
 from ..rules.ruleset import RuleSet
 from ..running.progress import Callback
 from .base import RuleLearner
+from .controls import Controls, class_weights, cost_matrix
 from .frames import as_targets
-from .labels import Labels, load_labels
-from .learning import MakeTask, Wishes
 
 MAX_CLASSES = 200
 
 
 class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
-    """Learns a short ordered list of rules, `rules_`, which is the model.
+    """Learns a short ordered list of rules or a scorecard, `rules_`, which is the model.
 
     docs/parameters.md describes the arguments and the fitted attributes.
     """
 
     classes_: Array
+    _totals: list[float] | None  # The weight of each class in the rows that were learned from.
 
     def __init__(
         self,
         *,
+        form: str = "list",
         primitives: Any = None,
         conditions: Any = "tree",
         preset: str = "default",
         categorical: Any = None,
+        units: dict[str, str] | None = None,
         class_weight: Any = None,
+        costs: Any = None,
+        monotone: dict[Any, Any] | None = None,
+        pinned_rules: str | RuleSet | None = None,
+        no_arithmetic: Any = None,
         max_rules: int | None = None,
         max_clauses: int = 12,
         max_depth: int = 12,
@@ -65,34 +68,35 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
         random_state: Any = None,
     ) -> None:
         # scikit-learn reads the arguments off the signature, so they have to be repeated here.
-        shared = {
-            k: v for k, v in locals().items() if k not in ("self", "class_weight", "__class__")
-        }
-        super().__init__(**shared)
+        own = "self", "__class__", "own", "class_weight", "costs"
+        super().__init__(**{name: value for name, value in locals().items() if name not in own})
         self.class_weight = class_weight
+        self.costs = costs
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """With `warm_start`, the last population goes on learning from these rows alone."""
         with self._unchanged_on_failure():
             resume = self.warm_start and hasattr(self, "rules_")
-            return self._fit(X, y, None, resume, keep_rows=False)
+            return self._fit(X, y, sample_weight, None, resume, keep_rows=False)
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Go on learning, from these rows and those remembered. `classes` names all labels."""
         with self._unchanged_on_failure():
-            return self._fit(X, y, classes, hasattr(self, "rules_"), keep_rows=True)
+            return self._fit(X, y, sample_weight, classes, hasattr(self, "rules_"), keep_rows=True)
 
     def predict(self, X: Any) -> Array:
-        frame = self._frame(X, reset=False)
-        return self.classes_[self._answers()][self.rules_.deciders(frame)]
+        """The answer of `rules_`: with costs or class weights, not always the likeliest class."""
+        frame, labels = self._frame(X, reset=False), self._checked_labels()
+        return self.classes_[positions(self.rules_.predict(frame), labels)]
 
     def predict_proba(self, X: Any) -> Array:
-        """The class shares among the training rows of the deciding rule, smoothed a little."""
-        frame = self._frame(X, reset=False)
-        answers, shares = self._answers(), self._counts() + 1 / len(self.classes_)
-        # The rule's own class must come first, as in `predict`.
-        shares[np.arange(len(answers)), answers] = shares.max(axis=1) + 1e-6
-        return (shares / shares.sum(axis=1, keepdims=True))[self.rules_.deciders(frame)]  # type: ignore[no-any-return]
+        """The probabilities in `rules_`. Rules that have none are counted on the training rows."""
+        frame, labels, rules = self._frame(X, reset=False), self._checked_labels(), self.rules_
+        if not rules.has_probabilities:
+            shares = self._counts() + 1 / len(labels)
+            return (shares / shares.sum(axis=1, keepdims=True))[rules.deciders(frame)]  # type: ignore[no-any-return]
+        known = np.array([[own == label for label in labels] for own in rules.classes])
+        return rules.predict_proba(frame) @ known  # type: ignore[no-any-return]
 
     def prediction_array(self, X: Any) -> Array:
         """The population's own payoff for each row and class, with NaN where no rule matches.
@@ -110,7 +114,9 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
         check_is_fitted(self)
         return population_frame(self._controller, self._labels())
 
-    def _fit(self, X: Any, y: Any, classes: Any, resume: bool, keep_rows: bool) -> Self:
+    def _fit(
+        self, X: Any, y: Any, weights: Any, classes: Any, resume: bool, keep_rows: bool
+    ) -> Self:
         frame = self._frame(X, reset=not resume)
         targets = as_targets(self, y, len(frame))
         if targets.dtype == object and len({isinstance(label, str) for label in targets}) > 1:
@@ -130,55 +136,66 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
             raise InputError(f"the target has {len(known)} classes; the limit is {MAX_CLASSES}")
         self.classes_ = known
         labels = np.searchsorted(known, present)[labels]
-        self._learn(frame, labels, getattr(y, "name", None), resume, keep_rows)
-        if len(set(self.rules_.outcomes)) == 1 and len(present) > 1:
-            warnings.warn(
-                f"the model is constant: no rule beat always answering {self.rules_.default!r}",
-                stacklevel=3,
-            )
+        self._learn(frame, labels, weights, getattr(y, "name", None), resume, keep_rows)
+        for notice in self._notices():
+            warnings.warn(notice, stacklevel=3)
         return self
+
+    def _notices(self) -> Iterator[str]:
+        rules = self.rules_
+        constant = not len(rules) if self.form == "points" else len(set(rules.outcomes)) == 1
+        if constant and np.count_nonzero(self._totals or []) > 1:
+            answer = rules.predict(self._controller.memory.inputs([0])).item()
+            yield f"the model is constant: no rule beat always answering {answer!r}"
+        # With costs, answering the less likely class is what the user asked for.
+        elif rules.probabilities and rules.figures and self.costs is None:
+            for at, score in enumerate(rules.figures.scores):
+                likeliest = rules.classes[int(np.argmax(rules.probabilities[at]))]
+                if score is not None and score < 0.5 and likeliest != rules.outcomes[at]:
+                    yield (
+                        f"{f'rule {at + 1}' if at < len(rules) else 'the default'} is mostly "
+                        f"wrong: it answers {rules.outcomes[at]!r}, which is right on {score:.1%} "
+                        f"of its {rules.figures.decided[at]} rows"
+                    )
 
     def _labels(self) -> list[Any]:
         return [plain(label) for label in self.classes_]
 
-    def _answers(self) -> list[int]:
+    def _checked_labels(self) -> list[Any]:
+        """A user may put other rules in `rules_` at any time."""
         labels = self._labels()
-        if unknown := [outcome for outcome in self.rules_.outcomes if outcome not in labels]:
+        answers = self.rules_.outcomes if self.rules_.has_formulas else self.rules_.labels
+        if unknown := [answer for answer in answers if answer not in labels]:
             raise InputError(f"rules_ answers {unknown[0]!r}, but the classes are {labels}")
-        return list(map(labels.index, self.rules_.outcomes))
+        return labels
 
     def _counts(self) -> Array:
-        """The remembered rows that each rule decides, by class and with the classes' weights.
-
-        They are counted afresh, since a user may put other rules in `rules_` at any time.
-        """
-        controller = self._controller
-        counts, inputs = (
-            np.zeros((len(self.rules_) + 1, self._actions())),
-            controller.memory.inputs(),
-        )
+        """The weight of the remembered rows that each rule decides, by class."""
+        counts = np.zeros((len(self.rules_) + 1, len(self.classes_)))
+        inputs, (targets, weights) = self._controller.memory.inputs(), self._remembered()
         if {variable.name for variable in self.rules_.used_variables} <= set(inputs.columns):
-            cells = self.rules_.deciders(inputs), self._remembered_targets(controller)
-            np.add.at(counts, cells, controller.statistics.objective.hit_weight)
+            np.add.at(counts, (self.rules_.deciders(inputs), targets), weights)
         return counts
 
-    def _weights(self, labels: Array) -> Array:
-        """The weight of each class."""
-        weights = np.ones(len(self.classes_))
-        if isinstance(self.class_weight, dict):
-            if unknown := [label for label in self.class_weight if label not in self._labels()]:
-                raise InputError(f"class_weight names {unknown}; the classes are {self._labels()}")
-            for label, weight in self.class_weight.items():
-                check(f"the class weight of {label!r}", weight, span=(0, 1e12))
-            weights[:] = [self.class_weight.get(label, 1) for label in self._labels()]
-        elif self.class_weight is not None:
-            if self.class_weight != "balanced":
-                raise InputError('class_weight must be "balanced", or a dict of weights by label')
-            present = np.unique(labels)
-            weights[present] = compute_class_weight(self.class_weight, classes=present, y=labels)
-        if not weights[labels].any():
-            raise InputError("class_weight gives every row a weight of zero")
-        return weights
+    def _controls(self, rows: Rows) -> Controls:
+        classes = tuple(self._labels())
+        totals = np.bincount(rows.targets, rows.weights, len(classes))
+        stakes = costs = cost_matrix(self.costs, classes)
+        if (weights := class_weights(self.class_weight, classes, totals)) is not None:
+            stakes = weights[:, None] * (1 - np.eye(len(classes)) if costs is None else costs)
+        return Controls(self.form, classes, costs, stakes)
+
+    def _note_rows(self, rows: Rows) -> None:
+        self._totals = np.bincount(rows.targets, rows.weights, len(self.classes_)).tolist()
+
+    def _remembered(self) -> tuple[Array, Array]:
+        """The memory repeats the classes that matter more. The weights undo that."""
+        memory = self._controller.memory
+        targets = memory.payoffs[:, : memory.size].argmax(axis=0)
+        if self._totals is None:  # A version 1 file does not say.
+            return targets, np.full(memory.size, self._controller.statistics.objective.hit_weight)
+        weights = np.array(self._totals)[targets] / np.bincount(targets)[targets]
+        return targets, weights * min(1, memory.size / weights.sum())
 
     def _actions(self) -> int:
         return len(self.classes_)
@@ -188,35 +205,19 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
         suggested = {"default": size | {"ga_threshold": 0}, "classic": {"population_size": 2000}}
         return suggested.get(self.preset, {})
 
-    def _load_rows(self, controller: Controller, inputs: Inputs, targets: Array) -> None:
-        load_labels(controller, inputs, targets, self._weights(targets)[targets])
-
-    def _remembered_targets(self, controller: Controller) -> Array:
-        return controller.memory.payoffs[:, : controller.memory.size].argmax(axis=0)  # type: ignore[no-any-return]
-
-    def _task(self, wishes: Wishes) -> MakeTask:
-        return partial(Labels, wishes=wishes, labels=self._labels())
-
-    def _measured(self, rules: RuleSet, inputs: Inputs, targets: Array) -> RuleSet:
-        controller = self._controller
-        rules = turned(rules, controller.memory.inputs(), controller.representation.language)
-        return rules.scored(inputs, self.classes_[targets], rows="training rows")
-
     def _saved_arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """JSON's keys are text, so weights by class go as pairs."""
-        weights = arguments["class_weight"]
-        return arguments | {
-            "class_weight": list(weights.items()) if isinstance(weights, dict) else weights
-        }
+        costs = cost_matrix(self.costs, self._labels())
+        return super()._saved_arguments(arguments) | {"costs": costs}
 
     def _save_targets(self) -> Any:
-        return {"classes": self._labels()}
+        return {"classes": self._labels(), "totals": self._totals}
 
     def _load_targets(self, data: Any) -> None:
         classes = sorted(set(data["classes"]))
         if classes != data["classes"] or len(classes) != len(self._controller.memory.payoffs):
             raise InputError("the classes do not fit the remembered rows")
         self.classes_ = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
-        self._answers()
-        if isinstance(self.class_weight, list):
-            self.class_weight = dict(self.class_weight)
+        self._checked_labels()
+        self._totals = data.get("totals")
+        if self._totals is not None and not np.shape(self._totals) == (len(classes),):
+            raise InputError("the classes' weights do not fit the classes")

@@ -1,41 +1,77 @@
 """Rules with formulas for a table's quantity, behind scikit-learn's interface."""
 
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..engine.controller import Controller
+from ..conditions.deap_operators import DeapOperator
+from ..data.rows import Rows
 from ..engine.transfer import population_frame
 from ..primitives.errors import InputError
-from ..primitives.inputs import Inputs
 from ..primitives.types import Array
 from ..rules.ruleset import RuleSet
+from ..running.progress import Callback
 from .base import RuleLearner
+from .controls import Controls
 from .frames import as_targets
-from .learning import MakeTask, Wishes
-from .quantity import Quantity, load_quantity
 
 LARGEST = 1e250
 
 
 class SXCSRegressor(RegressorMixin, RuleLearner):  # type: ignore[misc]
-    """Learns a short ordered list of rules with linear formulas, `rules_`, which is the model.
+    """Learns a short list of rules with formulas or a scorecard, `rules_`, which is the model.
 
     docs/regression.md describes it, and docs/parameters.md the arguments.
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def __init__(
+        self,
+        *,
+        form: str = "list",
+        primitives: Any = None,
+        conditions: Any = "tree",
+        preset: str = "default",
+        categorical: Any = None,
+        units: dict[str, str] | None = None,
+        clamp: bool | tuple[float | None, float | None] = False,
+        monotone: dict[Any, Any] | None = None,
+        pinned_rules: str | RuleSet | None = None,
+        no_arithmetic: Any = None,
+        max_rules: int | None = None,
+        max_clauses: int = 12,
+        max_depth: int = 12,
+        min_rows: int | None = None,
+        parsimony: float = 1.0,
+        max_weights: int = 4,
+        trials: int | None = None,
+        time_limit: float | None = None,
+        callback: Callback | None = None,
+        initial_rules: str | RuleSet | None = None,
+        crossover: DeapOperator | None = None,
+        mutation: DeapOperator | None = None,
+        parameters: dict[str, Any] | None = None,
+        islands: int = 1,
+        n_jobs: int | None = None,
+        warm_start: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        # scikit-learn reads the arguments off the signature, so they have to be repeated here.
+        own = "self", "__class__", "own", "clamp"
+        super().__init__(**{name: value for name, value in locals().items() if name not in own})
+        self.clamp = clamp
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """With `warm_start`, the last population goes on learning from these rows alone."""
         with self._unchanged_on_failure():
-            return self._fit(X, y, self.warm_start and hasattr(self, "rules_"), keep_rows=False)
+            resume = self.warm_start and hasattr(self, "rules_")
+            return self._fit(X, y, sample_weight, resume, keep_rows=False)
 
-    def partial_fit(self, X: Any, y: Any) -> Self:
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Go on learning, from these rows and those remembered."""
         with self._unchanged_on_failure():
-            return self._fit(X, y, hasattr(self, "rules_"), keep_rows=True)
+            return self._fit(X, y, sample_weight, hasattr(self, "rules_"), keep_rows=True)
 
     def predict(self, X: Any) -> Array:
         frame = self._frame(X, reset=False)
@@ -47,7 +83,7 @@ class SXCSRegressor(RegressorMixin, RuleLearner):  # type: ignore[misc]
         check_is_fitted(self)
         return population_frame(self._controller, [None]).drop(columns="action")
 
-    def _fit(self, X: Any, y: Any, resume: bool, keep_rows: bool) -> Self:
+    def _fit(self, X: Any, y: Any, weights: Any, resume: bool, keep_rows: bool) -> Self:
         frame = self._frame(X, reset=not resume)
         targets = as_targets(self, y, len(frame))
         try:
@@ -62,7 +98,7 @@ class SXCSRegressor(RegressorMixin, RuleLearner):  # type: ignore[misc]
             raise InputError(
                 f"the target holds NaN, infinity or a value past {LARGEST:g}: drop those rows"
             )
-        return self._learn(frame, targets, getattr(y, "name", None), resume, keep_rows)
+        return self._learn(frame, targets, weights, getattr(y, "name", None), resume, keep_rows)
 
     def _actions(self) -> int:
         return 1
@@ -71,17 +107,28 @@ class SXCSRegressor(RegressorMixin, RuleLearner):  # type: ignore[misc]
         guided = {"population_size": 400, "ga_threshold": 0}
         return {"prediction": "linear"} | (guided if self.preset == "default" else {})
 
-    def _load_rows(self, controller: Controller, inputs: Inputs, targets: Array) -> None:
-        load_quantity(controller, inputs, targets)
+    def _controls(self, rows: Rows) -> Controls:
+        if isinstance(self.clamp, bool | np.bool_ | None):
+            span = float(rows.targets.min()), float(rows.targets.max())
+            return Controls(self.form, clamp=span if self.clamp else None)
+        try:
+            low, high = self.clamp
+            span = float(-np.inf if low is None else low), float(np.inf if high is None else high)
+        except (TypeError, ValueError):
+            span = np.nan, np.nan
+        if not span[0] < span[1]:
+            raise InputError(f"clamp must be True, False or (low, high); got {self.clamp!r}")
+        return Controls(self.form, clamp=span)
 
-    def _remembered_targets(self, controller: Controller) -> Array:
-        return controller.memory.payoffs[0, : controller.memory.size]
+    def _remembered(self) -> tuple[Array, Array]:
+        memory = self._controller.memory
+        return memory.payoffs[0, : memory.size], np.ones(memory.size)
 
-    def _task(self, wishes: Wishes) -> MakeTask:
-        return partial(Quantity, wishes=wishes)
-
-    def _measured(self, rules: RuleSet, inputs: Inputs, targets: Array) -> RuleSet:
-        return rules.scored(inputs, targets, rows="training rows")
+    def _saved_arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(self.clamp, tuple | list):  # JSON has no infinity.
+            ends = [end if end is not None and np.isfinite(end) else None for end in self.clamp]
+            arguments = arguments | {"clamp": ends}
+        return super()._saved_arguments(arguments)
 
     def _save_targets(self) -> Any:
         return None

@@ -8,6 +8,8 @@ from ..primitives.basic import add, multiply, subtract
 from ..primitives.tree import Tree
 from ..primitives.types import Array
 
+SETTLED = 0.05  # Twice the nats that a Newton step must promise for another to follow.
+
 
 def linear_tree(intercept: float, terms: Iterable[tuple[float, Tree]]) -> Tree:
     """A constant and some weighted terms as one sum, with nothing said that need not be."""
@@ -38,6 +40,44 @@ def _deviation(distances: Array) -> float:
     usual = np.quantile(distances[distances > 0], 0.9, method="lower")
     mean = (np.minimum(distances / 10, usual) / len(distances)).sum() * 10
     return float(max(mean, distances.max() / 1e15))
+
+
+def logistic(
+    design: Array,
+    targets: Array,
+    ridge: Array,
+    *,
+    weights: Array | float = 1.0,
+    offset: Array | float = 0.0,
+    start: Array | None = None,
+    steps: int = 8,
+) -> tuple[Array, Array]:
+    """Ridge logistic regression by Newton's method: the coefficients, and their covariance.
+
+    `design` is (terms, rows), `targets` are from 0 to 1, and `offset` is added to the log-odds.
+    """
+
+    def loss(odds: Array, coefficients: Array) -> float:
+        misfit = weights * (np.logaddexp(0, odds) - targets * odds)
+        return float(misfit.sum() + ridge @ coefficients**2 / 2)
+
+    coefficients = np.zeros(len(design)) if start is None else start
+    odds = coefficients @ design + offset
+    for _ in range(steps):
+        chances = 0.5 + 0.5 * np.tanh(odds / 2)
+        scaled = design * np.sqrt(weights * chances * (1 - chances))
+        covariance = np.linalg.inv(scaled @ scaled.T + np.diag(ridge))
+        slope = design @ (weights * (targets - chances)) - ridge * coefficients
+        step = covariance @ slope
+        move = step @ design
+        if np.abs(move).max() > 1:  # Only so long a step can overshoot.
+            before = loss(odds, coefficients)
+            while loss(odds + move, coefficients + step) > before and np.abs(move).max() > 1:
+                step, move = step / 2, move / 2
+        coefficients, odds = coefficients + step, odds + move
+        if slope @ step < SETTLED:
+            break
+    return coefficients, covariance
 
 
 def most_telling(columns: Array, targets: Array, limit: int) -> Array:

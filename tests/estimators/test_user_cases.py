@@ -252,9 +252,10 @@ def test_many_classes():
 def test_labelled_output_survives_a_recount():
     table, labels = loans(noise=0.2)
     rules = quick().fit(table, labels).rules_
-    lines, deciders = repr(rules).splitlines(), rules.deciders(table)
+    lines = [line for line in repr(rules).splitlines() if "# decides" in line]
+    deciders = rules.deciders(table)
     for position, outcome in enumerate(rules.outcomes):
         mine = labels[deciders == position]
-        figures = f"{len(mine)} of 300 training rows, accuracy {(mine == outcome).mean():.1%}"
-        assert figures in lines[position]
-    assert lines[len(rules)].startswith("else") and "first true rule decides" in lines[-1]
+        assert f"{len(mine)} of 300 training rows" in lines[position]
+        assert rules.figures.scores[position] == pytest.approx((mine == outcome).mean())
+    assert lines[-1].startswith("else") and "first true rule decides" in repr(rules)

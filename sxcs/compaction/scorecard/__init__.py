@@ -1,0 +1,1 @@
+"""The search for a scorecard: a few terms whose points add up."""

@@ -1,0 +1,88 @@
+"""A scorecard from some rows and the conditions that evolution proposes."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+
+from ...conditions.language import Language
+from ...data.rows import Rows
+from ...primitives.tree import Tree
+from ...primitives.types import Array
+from ...rules.ruleset import RuleSet
+from ..monotone import Slopes
+from .card import Card
+from .pool import Pool
+from .search import Candidate, search
+from .spelling import DOUBLINGS, Speller
+
+
+class Builder:
+    """`frame` is a scorecard of any pinned terms. Its classes number the rows' targets.
+
+    Of two classes, points count for `counted`. With `rescale`, the frame's scale is to be chosen.
+    """
+
+    def __init__(
+        self, rows: Rows, frame: RuleSet, slopes: Slopes, counted: int = 1, rescale: bool = False
+    ) -> None:
+        self.rows, self.counted, classes = rows, counted, len(frame.classes)
+        self.centre, self.unit = 0.0, 1.0
+        self.slopes = {name: each[1:] if classes == 2 else each for name, each in slopes.items()}
+        pinned = frame.totals(rows.inputs).T
+        if not classes:
+            left = rows.targets - pinned[0]
+            self.centre = float(np.average(left, weights=rows.weights))
+            self.unit = _spread(left - self.centre)
+            targets = (left[None] - self.centre) / self.unit
+            self.frame, self.empty = frame, Card(targets, rows.weights, 0 * targets, numeric=True)
+            return
+        targets = 1.0 * (np.arange(classes)[:, None] == rows.targets)
+        if classes == 2:
+            targets, pinned = targets[1:], pinned[1:] - pinned[:1]
+        cards = {
+            doubling: Card(targets, rows.weights, pinned * math.log(2) / doubling, numeric=False)
+            for doubling in (DOUBLINGS[2:] if rescale and len(frame) else [frame.doubling or 1])
+        }
+        doubling = min(cards, key=lambda doubling: cards[doubling].loss())
+        self.frame, self.empty = replace(frame, doubling=doubling), cards[doubling]
+
+    def build(
+        self,
+        language: Language,
+        stock: Iterable[Tree],
+        rng: Random,
+        stop: Callable[[], bool],
+        *,
+        evolved: Iterable[Tree] = (),
+        formulas: Iterable[Tree] = (),
+        max_terms: int | None = None,
+        min_rows: int | None = None,
+        parsimony: float = 1.0,
+    ) -> tuple[RuleSet, list[RuleSet]]:
+        """The chosen scorecard, and the best of each size. Sets `loss`, per new row."""
+        rows, empty = self.rows, self.empty
+        outputs = len(empty.targets)
+        parts = stock, evolved, formulas
+        pool = Pool(language, rows.inputs, *parts, self.slopes, outputs, stop, min_rows)
+        chosen, front = search(pool, empty, rows.digests(), max_terms, parsimony, rng, stop)
+        self.loss = chosen.loss / float(rows.weights.sum())
+        speller = Speller(pool, empty, self.frame, self.counted, self.centre, self.unit)
+        best = speller.spell(chosen)
+        others = [speller.spell(found) for found in _thinned(front) if found is not chosen]
+        by_size = {len(card): card for card in [*others, best]}
+        return best, [by_size[size] for size in sorted(by_size)]
+
+
+def _thinned(front: list[Candidate]) -> list[Candidate]:
+    """Every size up to twenty terms, and then steps of a tenth."""
+    sizes = {*range(21), len(front) - 1, *(round(20 * 1.1**step) for step in range(20))}
+    return [found for size, found in enumerate(front) if size in sizes]
+
+
+def _spread(values: Array) -> float:
+    """The standard deviation, even where squares would overflow; 1 if there is none."""
+    largest = float(np.abs(values).max())
+    return largest * float((values / largest).std()) or 1.0 if largest else 1.0

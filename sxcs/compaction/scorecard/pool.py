@@ -1,0 +1,243 @@
+"""What a scorecard's terms are made of: tests and ramps, with the rows sorted into bins.
+
+The tests of one column or formula are a family. Each is true on some runs of the family's bins,
+so one histogram scores them all. A ramp is a number held between two limits.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import reduce
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from ...conditions.language import Language
+from ...conditions.literals import as_cut, cut, shortest
+from ...primitives import basic
+from ...primitives.inputs import Inputs
+from ...primitives.terminals import Variable
+from ...primitives.tree import Tree, clauses_of
+from ...primitives.types import Array
+from ..monotone import ADD, SUBTRACT, Slopes, allowed_signs
+from .card import Term
+
+ROWS_PER_BIN, FEWEST_BINS, MOST_BINS = 40, 8, 64
+KNOTS = (0.2, 0.5, 0.8)  # The quantiles at which a ramp may level off.
+LIMIT_BITS = 0.25  # What each limit of a ramp costs.
+JOIN_BITS = 6.0  # And each AND, since a conjunction has far more ways to fit noise than a test.
+TOLL = 0.5  # Nats a bit for what evolution found, since it has seen the rows that judge it.
+LARGEST = 1e100  # Squares of larger values overflow, so those get no ramps.
+
+_SHARED = [("family", "i8"), ("first", "i8"), ("last", "i8"), ("bits", "f8"), ("toll", "f8")]
+TEST = np.dtype([*_SHARED, ("clauses", "i8")])
+RAMP = np.dtype([*_SHARED, ("low", "f8"), ("high", "f8"), ("mean", "f8"), ("unit", "f8")])
+
+
+class Pool:
+    """`stock` holds the plain tests; `evolved` conditions and numeric `formulas` join them."""
+
+    def __init__(
+        self,
+        language: Language,
+        inputs: Inputs,
+        stock: Iterable[Tree],
+        evolved: Iterable[Tree],
+        formulas: Iterable[Tree],
+        slopes: Slopes,
+        outputs: int,
+        stop: Callable[[], bool],
+        min_rows: int | None = None,
+    ) -> None:
+        self.min_rows = min_rows
+        self.language, self.inputs, self.slopes, self.outputs = language, inputs, slopes, outputs
+        self.subjects: list[Tree] = []
+        self._values: dict[int, Array] = {}
+        self._usual: dict[int, float] = {}
+        self._spellings: list[Tree | tuple[bool, float, float]] = []
+        self._nodes: list[int] = []
+        self._bins: list[Array] = []
+        self._centres: list[float] = []
+        self._runs: list[tuple[int, int]] = []
+        self._tests: list[tuple[float, ...]] = []
+        self._ramps: list[tuple[float, ...]] = []
+        self._test_signs: list[Array] = []
+        self._ramp_signs: list[Array] = []
+
+        cuts: dict[Tree, list[float]] = {}
+        groups: dict[tuple[Tree, bool], dict[Tree, None]] = {}
+        plain = dict.fromkeys(stock)
+        for test in dict.fromkeys([*plain, *evolved]):
+            if (found := as_cut(test)) and isinstance(found.value, float):
+                cuts.setdefault(found.expression, []).extend([found.value] * (test not in plain))
+            else:
+                one = len(test.variables) == 1 and test in plain
+                subject = Tree(test.variables[0]) if one else test
+                groups.setdefault((subject, test in plain), {})[test] = None
+        for formula in formulas:
+            cuts.setdefault(formula, [])
+        for subject, known in cuts.items():
+            if not (self.subjects and stop()):
+                self._add_number(subject, known)
+        for (subject, stocked), tests in groups.items():
+            if not (self.subjects and stop()):
+                self._add_group(subject, list(tests), 0.0 if stocked else TOLL)
+
+        self.by_family = np.array(self._bins, np.uint32).reshape(-1, inputs.rows)
+        self.bins = np.ascontiguousarray(self.by_family.T)
+        self.centres = np.array(self._centres)
+        self.runs = np.array(self._runs, np.int64).reshape(-1, 2)
+        self.tests, self.ramps = np.array(self._tests, TEST), np.array(self._ramps, RAMP)
+        self.test_signs = np.array(self._test_signs, np.uint8).reshape(-1, outputs)
+        self.ramp_signs = np.array(self._ramp_signs, np.uint8).reshape(-1, outputs)
+        self._free = np.full(outputs, ADD | SUBTRACT, np.uint8)
+        self._truth: dict[int, Array] = {}
+
+    def column(self, term: Term) -> Array:
+        """A term on each row. A ramp is centred, and spread like a test that halves the rows."""
+        if term.ramp < 0:
+            return reduce(np.logical_and, map(self._truth_of, term.tests))
+        family, *_, low, high, mean, unit = self._ramps[term.ramp]
+        return (self._values[int(family)].clip(low, high) - mean) / unit  # type: ignore[no-any-return]
+
+    def signs(self, term: Term) -> Array:
+        """For each total, whether the term may be added to it or subtracted from it."""
+        if term.ramp >= 0:
+            return self.ramp_signs[term.ramp]  # type: ignore[no-any-return]
+        tests = list(term.tests) if self.slopes else []
+        return reduce(np.bitwise_and, [self.test_signs[test] for test in tests], self._free)
+
+    def price(self, term: Term, per_bit: float, joined: bool = False) -> float:
+        """In nats. `joined` includes the price of joining one more test to it."""
+        parts = [self._ramps[term.ramp]] if term.ramp >= 0 else [self._tests[t] for t in term.tests]
+        joins = max(len(parts) - 1 + joined, 0)
+        return sum(per_bit * part[3] + part[4] for part in parts) + per_bit * JOIN_BITS * joins
+
+    def clauses(self, term: Term) -> int:
+        return sum(int(self._tests[test][5]) for test in term.tests)
+
+    def fits(self, term: Term) -> bool:
+        """Whether a term keeps to the user's limits."""
+        if self.min_rows and term.tests and np.count_nonzero(self.column(term)) < self.min_rows:
+            return False
+        nodes = sum(self._nodes[test] + 1 for test in term.tests) - 1
+        return nodes <= self.language.limits.size
+
+    def _truth_of(self, test: int) -> Array:
+        if test not in self._truth:
+            family, first, last, *_ = self._tests[test]
+            inside = np.zeros(len(self.centres), bool)
+            for start, end in self._runs[int(first) : int(last)]:
+                inside[start:end] = True
+            self._truth[test] = inside[self.by_family[int(family)]]
+        return self._truth[test]
+
+    def test_tree(self, test: int) -> Tree:
+        spelling = self._spellings[test]
+        if isinstance(spelling, Tree):
+            return spelling
+        tree = cut(self.language, self.subjects[self.tests["family"][test]], *spelling)
+        assert tree is not None
+        return tree
+
+    def ramp_tree(self, ramp: int) -> tuple[Tree, float]:
+        """A ramp less its usual value, which is also given. So a gap, adding nothing, is usual."""
+        family, *_, low, high, _, _ = self._ramps[ramp]
+        tree, usual = self.subjects[int(family)], min(max(self._usual[int(family)], low), high)
+        tree = Tree(basic.maximum, tree, low) if low > -math.inf else tree
+        tree = Tree(basic.minimum, tree, high) if high < math.inf else tree
+        shift = basic.subtract if usual > 0 else basic.add
+        return Tree(shift, tree, abs(usual)) if usual else tree, usual
+
+    def _signs(self, tree: Tree) -> Array:
+        if not self.slopes:
+            return np.full(self.outputs, ADD | SUBTRACT)
+        wanted = [{c: int(s[k]) for c, s in self.slopes.items()} for k in range(self.outputs)]
+        return np.array([allowed_signs(tree, slopes) for slopes in wanted])
+
+    def _add_family(self, subject: Tree, bins: Array, centres: Iterable[float]) -> tuple[int, int]:
+        """Its number, and that of its first bin."""
+        base = len(self._centres)
+        self.subjects.append(subject)
+        self._bins.append(bins + base)
+        self._centres += centres
+        return len(self.subjects) - 1, base
+
+    def _add_group(self, subject: Tree, tests: list[Tree], toll: float) -> None:
+        truth = np.array([self.inputs.holds(test) for test in tests])
+        key = self.inputs.evaluate(subject)
+        _, examples, bins = np.unique(key, return_index=True, return_inverse=True)
+        # Values that no test tells apart share a bin.
+        patterns, merged = np.unique(truth[:, examples], axis=1, return_inverse=True)
+        family, base = self._add_family(subject, merged.ravel()[bins], [0.0] * patterns.shape[1])
+        for test, pattern in zip(tests, patterns, strict=True):
+            edges = (base + np.flatnonzero(np.diff(pattern, prepend=False, append=False))).tolist()
+            first, clauses = len(self._runs), clauses_of(test)
+            self._runs += zip(edges[::2], edges[1::2], strict=True)
+            bits = sum(map(self.language.bits, clauses))
+            self._tests.append((family, first, len(self._runs), bits, toll * bits, len(clauses)))
+            self._spellings.append(test)
+            self._nodes.append(len(test))
+            self._test_signs.append(self._signs(test))
+
+    def _add_number(self, subject: Tree, known: list[float]) -> None:
+        values = self.inputs.evaluate(subject)
+        gaps = np.isnan(values)
+        ordered = np.sort(values[~gaps])
+        if not len(ordered) or ordered[0] == ordered[-1]:
+            return
+        edges = _edges(ordered, known)
+        bins = np.where(gaps, len(edges) + 1, np.searchsorted(ordered[edges - 1], values))
+        usual = _round_quantile(ordered, 0.5)
+        ends = [0, *edges.tolist(), len(ordered)]
+        centres = ordered[[(start + end) // 2 for start, end in pairwise(ends)]].tolist()
+        family, base = self._add_family(subject, bins, [*centres, usual])
+        top = base + len(centres)
+        formula = 0.0 if isinstance(subject.root, Variable) else self.language.bits(subject)
+        for above in (True, False):
+            example = cut(self.language, subject, above, 0.0, 1.0)
+            if example is None or example.depth > self.language.limits.depth:
+                continue
+            bits, signs = self.language.bits(example), self._signs(example)
+            pairs = zip(ordered[edges - 1].tolist(), ordered[edges].tolist(), strict=True)
+            for at, (low, high) in enumerate(pairs, base + 1):
+                first = len(self._runs)
+                self._runs.append((at, top) if above else (base, at))
+                self._tests.append((family, first, first + 1, bits, TOLL * formula, 1))
+                self._spellings.append((above, low, high))
+                self._nodes.append(len(example))
+                self._test_signs.append(signs)
+        plain = getattr(subject.root, "alone", False) or getattr(subject.root, "categories", ())
+        if len(edges) > 1 and not plain and max(-ordered[0], ordered[-1]) < LARGEST:
+            self._values[family], self._usual[family] = np.where(gaps, usual, values), usual
+            self._add_ramps(family, (base, top + 1), ordered, TOLL * formula)
+
+    def _add_ramps(self, family: int, span: tuple[int, int], ordered: Array, toll: float) -> None:
+        subject, language = self.subjects[family], self.language
+        knots = {_round_quantile(ordered, share) for share in KNOTS}
+        inner = sorted(knot for knot in knots if ordered[0] < knot < ordered[-1])
+        limits = np.array(list(combinations([-math.inf, *inner, math.inf], 2)))
+        heights = ordered.clip(limits[:, :1], limits[:, 1:])
+        signs, own = self._signs(subject), language.bits(subject) + 1
+        rows = zip(limits.tolist(), heights.mean(axis=1), 2 * heights.std(axis=1), strict=True)
+        for (low, high), mean, unit in rows:
+            if unit > 1e-9 * abs(mean):
+                bits = own + LIMIT_BITS * (math.isfinite(low) + math.isfinite(high))
+                self._ramps.append((family, *span, bits, toll, low, high, mean, unit))
+                self._ramp_signs.append(signs)
+
+
+def _edges(ordered: Array, known: list[float]) -> Array:
+    """Where to cut sorted values: at round numbers near quantiles, finer in the tails."""
+    changes = np.flatnonzero(ordered[1:] > ordered[:-1]) + 1
+    bins = min(max(len(ordered) // ROWS_PER_BIN, FEWEST_BINS), MOST_BINS)
+    if len(changes) <= bins:
+        return changes
+    shares = (1 - np.cos(np.linspace(0, np.pi, bins + 1))) / 4 + np.linspace(0, 0.5, bins + 1)
+    marks = ordered[(shares * (len(ordered) - 1)).astype(int)].tolist()
+    cuts = [shortest(low, high) for low, high in pairwise(marks)]
+    return np.intersect1d(np.searchsorted(ordered, [*cuts, *known], side="right"), changes)
+
+
+def _round_quantile(ordered: Array, share: float) -> float:
+    last = len(ordered) - 1
+    return shortest(*(ordered.item(int((share + side) * last)) for side in (-0.06, 0.06)))

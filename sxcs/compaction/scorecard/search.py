@@ -1,0 +1,133 @@
+"""The best card of each size, and the size that the rows bear out.
+
+Cards are grown in step on all the rows and on inner folds. What the folds' cards make of the rows
+held out from them says when to stop, and how far to trust the points.
+"""
+
+from collections.abc import Callable
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from ...primitives.types import Array
+from .card import Card, loss
+from .growth import Grower
+from .pool import Pool
+
+FOLDS = 3
+HELD_OUT_ROWS = 1000  # Once this many are held out, no further fold is grown.
+FEWEST_ROWS = 30  # Below this, folds say nothing, and a term must pay its whole price.
+FEWEST_GROUPS = 100  # Copies of a row share a fold, unless the table is a tally of a few cases.
+LEAST_GAIN = 0.5  # Nats. Growth ends when terms gain less, even on the rows that chose them.
+TERM_PRICE = 0.1  # Nats that a term must gain on held-out rows,
+ROW_PRICE = 0.0002  # and more for each row, so that a long table need not give a long card.
+NUMERIC_ROW_PRICE = 0.002
+SLACK = 2.0  # Nats by which a longer card may trail on held-out rows, and still be chosen.
+PATIENCE = 12  # Steps.
+MOST_TERMS = 100
+TRUSTS = np.array([0.5, 0.65, 0.8, 0.9, 1.0, 1.1, 1.25])
+
+
+class Candidate(NamedTuple):
+    """`trust` scales the points to suit new rows. `loss` is an estimate, in nats, for new rows."""
+
+    card: Card
+    trust: float
+    loss: float
+
+
+def search(
+    pool: Pool,
+    empty: Card,
+    twins: Array,
+    most: int | None,
+    thrift: float,
+    rng: Random,
+    stop: Callable[[], bool],
+) -> tuple[Candidate, list[Candidate]]:
+    """The chosen card, of at most `most` terms, and the best found at each size.
+
+    Rows that are copies of each other share a number in `twins`. `thrift` multiplies the price of a
+    term.
+    """
+    whole, judge = Grower(pool, empty), Judge(pool, empty, twins, rng)
+    rate = NUMERIC_ROW_PRICE if empty.numeric else ROW_PRICE
+    price = thrift * (TERM_PRICE + rate * float(empty.weights.sum()))
+    path, weak = [judge.candidate(whole)], 0
+    costs = [path[0].loss]
+    while weak < 2 and len(path) <= 2 * MOST_TERMS and len(whole.card) < MOST_TERMS and not stop():
+        weak += whole.step() < max(LEAST_GAIN * min(thrift, 1), price / 2)
+        if not judge.step(stop):
+            break
+        path.append(judge.candidate(whole))
+        costs.append(path[-1].loss + price * len(whole.card))
+        if len(costs) - np.argmin(costs) > PATIENCE / min(thrift, 1):
+            break
+    # The folds have fewer rows to learn from, so they favour too short a card.
+    allowed = min(costs) + min(SLACK / thrift**2, (costs[0] - min(costs)) / (1 + 7 * thrift))
+    chosen = [found for found, cost in zip(path, costs, strict=True) if cost <= allowed][-1]
+    front = {len(found.card): found for found in path}
+    front[len(chosen.card)] = chosen
+    if most is not None and len(chosen.card) > most:
+        chosen = front[most] = _shortened(pool, chosen, front[most], stop)
+    return chosen, [front[size] for size in sorted(front) if most is None or size <= most]
+
+
+def _shortened(
+    pool: Pool, long: Candidate, short: Candidate, stop: Callable[[], bool]
+) -> Candidate:
+    """The better of a short card and a long one cut down to its size, once both are mended."""
+    size, growers = len(short.card), [Grower(pool, short.card), Grower(pool, long.card)]
+    while len(growers[1].card) > size:
+        growers[1].shorten()
+    for grower in growers:
+        for position in [*range(size, 0, -1)] * 2:
+            if position <= len(grower.card) and not stop():
+                grower.mend(position, widely=True)
+    for grower in growers:
+        grower.card.ridge = growers[0].card.ridge
+    return short._replace(card=min((grower.card for grower in growers), key=growers[0].cost))
+
+
+class Judge:
+    """Cards grown without some rows, and scored on them."""
+
+    def __init__(self, pool: Pool, empty: Card, twins: Array, rng: Random) -> None:
+        self.empty = empty
+        targets, weights = empty.targets, empty.weights
+        _, firsts, groups = np.unique(twins, return_index=True, return_inverse=True)
+        if len(firsts) < FEWEST_GROUPS:
+            firsts = groups = np.arange(len(weights))
+        # Dealing the rows out in order of their targets makes the folds alike.
+        ties = np.random.default_rng(rng.getrandbits(64)).permutation(len(firsts))
+        folds = (np.lexsort([ties, *targets[:, firsts]]).argsort() % FOLDS)[groups]
+        count = min(FOLDS, -(-HELD_OUT_ROWS * FOLDS // len(weights))) * (
+            len(weights) >= FEWEST_ROWS
+        )
+        self.held = [np.flatnonzero(folds == fold) for fold in range(count)]
+        self.growers = [
+            Grower(pool, Card(targets, weights * (folds != fold), empty.offset, empty.numeric))
+            for fold in range(count)
+        ]
+
+    def step(self, stop: Callable[[], bool]) -> bool:
+        """Whether there was time to grow every fold's card."""
+        for grower in self.growers:
+            if stop():
+                return False
+            grower.step()
+        return True
+
+    def candidate(self, whole: Grower) -> Candidate:
+        card, empty = whole.card, self.empty
+        if not self.growers:
+            return Candidate(card, 1.0, whole.cost(card))
+        rows = np.concatenate(self.held)
+        pairs = zip(self.growers, self.held, strict=True)
+        base, weights, targets = empty.totals[:, rows], empty.weights[rows], empty.targets[:, rows]
+        moved = np.hstack([grower.card.totals[:, held] for grower, held in pairs]) - base
+        losses = [loss(targets, base + t * moved, weights, empty.numeric) for t in TRUSTS.tolist()]
+        best = int(np.argmin(losses))
+        scale = float(empty.weights.sum() / weights.sum())
+        return Candidate(card, TRUSTS.item(best), scale * losses[best])

@@ -1,0 +1,130 @@
+"""From a fitted card to printed terms: whole points, short numbers, and an order to read in."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ...conditions.literals import shortest
+from ...primitives.tree import TRUE, Tree, clauses_of, conjoin
+from ...primitives.types import Array
+from ...rules.rule import Points, Rule
+from ...rules.ruleset import RuleSet
+from ..monotone import direction
+from ..tidy import tidy
+from .card import Card, Term
+from .pool import Pool
+from .search import Candidate
+
+DOUBLINGS = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50)  # Points that double the odds.
+ROUNDING = 0.003  # The share of the loss that whole points may add,
+ROUNDING_NATS = 0.25  # and a little more for a card that makes no mistakes.
+LEEWAY = 0.2  # How many standard errors a quantity's amounts may move to become round.
+
+
+class Speller:
+    """`frame` has the pinned terms, and all else that the printed cards share.
+
+    A quantity's card is in `unit`s from `centre`. Of two classes, points count for `counted`, and
+    the scale is chosen for each card unless `frame` has pinned terms to fix it.
+    """
+
+    def __init__(
+        self, pool: Pool, empty: Card, frame: RuleSet, counted: int, centre: float, unit: float
+    ) -> None:
+        self.pool, self.empty, self.frame = pool, empty, frame
+        self.counted, self.centre, self.unit = counted, centre, unit
+        self._conditions: dict[Term, Tree] = {}
+
+    def spell(self, found: Candidate) -> RuleSet:
+        card = found.card
+        points = found.trust * card.points
+        points[0] += (1 - found.trust) * self.empty.points[0]
+        columns, pers = np.array(card.columns, float), dict[int, Tree]()
+        spreads = np.ones((len(points), 1))
+        for at, term in enumerate(card.terms):
+            if term.ramp >= 0:  # Back to the column's own units.
+                pers[at], usual = self.pool.ramp_tree(term.ramp)
+                mean, spreads[at] = self.pool.ramps[["mean", "unit"]][term.ramp]
+                columns[at] = columns[at] * spreads[at] + (mean - usual)
+                points[at] /= spreads[at]
+                points[0] -= points[at] * (mean - usual)
+        if card.numeric:
+            amounts, doubling = self._round_amounts(card, points, columns), None
+        else:
+            amounts, doubling = self._whole_points(card, points, columns, spreads)
+        rules = [
+            Rule(self._condition(card.terms[at]), Points(self._by_class(amounts[at]), pers.get(at)))
+            for at in self._order(card)
+            if amounts[at].any()
+        ]
+        start = Points(self._by_class(amounts[0]))
+        return replace(self.frame, rules=(*self.frame, *rules), default=start, doubling=doubling)
+
+    def _whole_points(
+        self, card: Card, points: Array, columns: Array, spreads: Array
+    ) -> tuple[Array, float]:
+        """On the coarsest scale that costs little."""
+        curvature = card.residuals()[1]
+        allowed = ROUNDING * card.loss() + ROUNDING_NATS
+        ramps = [(at, k) for at, k in np.argwhere(points).tolist() if card.terms[at].ramp >= 0]
+        for doubling in [self.frame.doubling or 1] if len(self.frame) else DOUBLINGS:
+            exact = points * doubling / math.log(2)
+            whole = exact.round()
+            for at, k in ramps:
+                whole[at, k] = _short(exact.item(at, k), 0.4 / spreads.item(at))
+            # The start makes up for what the terms' rounding does on average.
+            errors = (whole - exact)[1:].T @ columns[1:]
+            whole[0] = (exact[0] - np.average(errors, axis=1, weights=curvature)).round()
+            errors = (errors + (whole - exact)[0, :, None]) * math.log(2) / doubling
+            if (curvature * errors**2).sum() / 2 <= allowed and whole[1:].any(axis=1).all():
+                break
+        return whole, doubling
+
+    def _round_amounts(self, card: Card, points: Array, columns: Array) -> Array:
+        exact, weights = self.unit * points[:, 0], card.weights
+        misses = (card.targets - card.totals)[0]
+        noise = self.unit * max(math.sqrt(np.average(misses**2, weights=weights)), 1e-3)
+        leeway = LEEWAY * noise * math.sqrt(max(1 / weights.sum(), ROUNDING))
+        means = np.average(columns, axis=1, weights=weights)
+        spreads = np.sqrt(np.average((columns - means[:, None]) ** 2, axis=1, weights=weights))
+        amounts = np.zeros(len(exact))
+        amounts[1:] = [*map(_short, exact[1:].tolist(), (leeway / spreads[1:]).tolist())]
+        amounts[0] = _short(self.centre + float((exact - amounts) @ means), leeway)
+        return amounts[:, None]
+
+    def _by_class(self, amounts: Array) -> tuple[float, ...]:
+        if len(self.frame.classes) != 2:
+            return tuple(amounts.tolist())
+        return (0, amounts.item()) if self.counted else (-amounts.item(), 0)
+
+    def _order(self, card: Card) -> Iterator[int]:
+        """A column's terms together, the most telling column first; conjunctions last."""
+        places = range(1, len(card.terms))
+        needs, subjects, weight = card.needs().sum(axis=1), {}, dict[object, float]()
+        for at in places:
+            term = card.terms[at]
+            tree = self._condition(term) if term.tests else self.pool.ramp_tree(term.ramp)[0]
+            subjects[at] = tuple(variable.name for variable in tree.variables)
+            weight[subjects[at]] = weight.get(subjects[at], 0) + needs[at]
+        keys = {at: (len(s) > 1, -weight[s], s, card.terms[at]) for at, s in subjects.items()}
+        return iter(sorted(places, key=keys.__getitem__))
+
+    def _condition(self, term: Term) -> Tree:
+        if term not in self._conditions and term.tests:
+            pool = self.pool
+            clauses = tuple(c for test in term.tests for c in clauses_of(pool.test_tree(test)))
+            tree = conjoin(clauses)
+            if len(tree.variables) < len(clauses) or any(c.depth > 1 for c in clauses):
+                (plainer,) = tidy([clauses], pool.inputs, pool.language)
+                alike = all(direction(plainer, c) == direction(tree, c) for c in pool.slopes)
+                tree = plainer if alike else tree
+            self._conditions[term] = tree
+        return self._conditions.get(term, TRUE)
+
+
+def _short(value: float, leeway: float) -> float:
+    """The number with the fewest digits within reach, of the same sign."""
+    leeway = min(leeway, abs(value) / 3)
+    return shortest(value - leeway, value + leeway)

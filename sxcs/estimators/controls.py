@@ -1,0 +1,226 @@
+"""The analyst's controls, checked against the table: costs, monotone columns and pinned rules."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..checks import check
+from ..compaction.monotone import Slopes, direction, may_raise
+from ..data.cells import listed
+from ..primitives.errors import InputError
+from ..primitives.terminals import Variable
+from ..primitives.tree import Tree
+from ..primitives.types import Array, Category
+from ..rules.decision import regrets
+from ..rules.parsing.parser import parse_rules, parse_terms
+from ..rules.rule import Label, Points, Rule, outcome_text, plain
+from ..rules.ruleset import RuleSet
+
+FORMS = ("list", "points")
+RARE = 5  # Rows. "balanced" leaves a smaller class alone, or it would claim whatever is unsure.
+LARGEST_COST = 1e12
+
+
+@dataclass(frozen=True)
+class Controls:
+    """`classes` is empty for a quantity.
+
+    `costs` are the user's. `stakes` are what answers minimise: those, times any class weights.
+    """
+
+    form: str
+    classes: tuple[Label, ...] = ()
+    costs: Array | None = None
+    stakes: Array | None = None
+    slopes: Slopes = field(default_factory=dict)
+    pinned: tuple[Rule, ...] = ()
+    doubling: float | None = None  # The scale of pinned points, if the user gave it.
+    clamp: tuple[float, float] | None = None
+
+    @property
+    def emphasis(self) -> Array:
+        """How much a mistake on each class matters."""
+        if self.stakes is None:
+            return np.ones(len(self.classes))
+        return regrets(self.stakes).mean(axis=1)  # type: ignore[no-any-return]
+
+
+def cost_matrix(costs: Any, classes: Sequence[Label]) -> Array | None:
+    """[true, answered]. A mistake that is not named costs 1, and a right answer nothing."""
+    if costs is None:
+        return None
+    matrix = 1 - np.eye(len(classes))
+    if isinstance(costs, pd.DataFrame):
+        costs = {true: dict(row) for true, row in costs.iterrows()}
+    elif not isinstance(costs, Mapping):
+        if np.shape(table := np.array(costs, dtype=object)) != matrix.shape:
+            raise InputError(
+                f"costs must be a dict by label, or a {len(classes)} by {len(classes)} matrix with "
+                f"a row for each true class and a column for each answer: {list(classes)}"
+            )
+        costs = {(a, b): table[i, j] for i, a in enumerate(classes) for j, b in enumerate(classes)}
+    for key, value in costs.items():
+        true, *answer = key if isinstance(key, tuple) and len(key) == 2 else [key]
+        row = _position("costs", true, classes)
+        others = answer or [label for label in classes if label != true]
+        named = value if isinstance(value, Mapping) else dict.fromkeys(others, value)
+        for answered, cost in named.items():
+            what = f"the cost of answering {plain(answered)!r} for {plain(true)!r}"
+            check(what, plain(cost), span=(-LARGEST_COST, LARGEST_COST))
+            matrix[row, _position("costs", answered, classes)] = cost
+    for row, label in enumerate(classes):
+        if matrix[row].min() < matrix[row, row]:
+            raise InputError(
+                f"costs make it cheaper to answer {classes[int(matrix[row].argmin())]!r} for "
+                f"{label!r} than to be right: give costs, not gains, with a row for each true class"
+            )
+    if not regrets(matrix).any():
+        raise InputError("costs are the same whatever the answer, so there is nothing to learn")
+    return matrix
+
+
+def class_weights(wanted: Any, classes: Sequence[Label], totals: Array) -> Array | None:
+    """`totals` is the weight of each class's rows."""
+    if wanted is None:
+        return None
+    if isinstance(wanted, dict):
+        # As in scikit-learn, a stranger is a slip only if some class is left without a weight.
+        unknown = [plain(label) for label in wanted if label not in classes]
+        if unknown and any(label not in wanted for label in classes):
+            raise InputError(f"class_weight names {unknown}; the classes are {list(classes)}")
+        for label, weight in wanted.items():
+            check(f"the class weight of {label!r}", weight, span=(0, LARGEST_COST))
+        weights = np.array([wanted.get(label, 1) for label in classes], float)
+        if not weights[totals > 0].any():
+            raise InputError("class_weight gives every row a weight of zero")
+        return weights
+    if not isinstance(wanted, str) or wanted != "balanced":
+        raise InputError('class_weight must be "balanced", or a dict of weights by label')
+    rare = (totals < RARE) & (RARE * totals < totals.max()) | (totals == 0)
+    if names := [label for label, n, few in zip(classes, totals, rare, strict=True) if n and few]:
+        warnings.warn(f"{names} had under {RARE} rows, too few to balance", stacklevel=5)
+    ratios = totals.max() / np.where(rare, totals.max(), totals)
+    return np.array([float(f"{ratio:.3g}") for ratio in ratios])
+
+
+def slopes_of(monotone: Any, variables: Sequence[Variable], classes: Sequence[Label]) -> Slopes:
+    if monotone is None:
+        return {}
+    if not isinstance(monotone, Mapping):
+        example = repr(classes[-1]) if classes else "1"
+        raise InputError(f"monotone must be a dict such as {{'income': {example}}}")
+    slopes = {}
+    for name, wanted in monotone.items():
+        variable = _variable("monotone", name, variables)
+        if issubclass(variable.ret, Category) and not getattr(variable, "ordered", False):
+            raise InputError(f"monotone names {variable.name!r}, whose categories have no order")
+        if classes:
+            favoured = _position(f"monotone, for {variable.name!r},", wanted, classes)
+            slopes[variable.name] = np.where(np.arange(len(classes)) == favoured, 1, -1)
+        elif isinstance(wanted, Real) and wanted in (1, -1):
+            slopes[variable.name] = np.array([wanted], int)
+        else:
+            raise InputError(f"monotone takes 1 or -1 for a quantity; got {wanted!r} for {name!r}")
+    return slopes
+
+
+def kept_alone(names: Any, variables: Sequence[Variable]) -> tuple[Variable, ...]:
+    """The variables, with those marked that arithmetic must leave alone."""
+    if isinstance(names, str):
+        known = [variable.name for variable in variables]
+        names = known if names == "all" and names not in known else [names]
+    if not isinstance(names, Iterable | None):
+        raise InputError(f'no_arithmetic must be a list of columns, or "all"; got {names!r}')
+    wanted = [] if names is None else names
+    alone = {_variable("no_arithmetic", name, variables).name for name in wanted}
+    marked = tuple(map(copy, variables))
+    for variable in marked:
+        variable.alone = variable.name in alone
+    return marked
+
+
+def pinned_rules(
+    pinned: Any, controls: Controls, variables: Sequence[Variable], primitives: Any
+) -> tuple[tuple[Rule, ...], float | None]:
+    """The rules in the table's terms and, for a scorecard, their scale if they state one."""
+    if pinned is None:
+        return (), None
+    if not isinstance(pinned, str | RuleSet):
+        raise InputError("pinned_rules must be a RuleSet, or text with a rule on each line")
+    text, classes, doubling = str(pinned), controls.classes, None
+    try:
+        if controls.form == "points":
+            rules, doubling = _terms(text, variables, primitives, classes)
+        else:
+            rules = [_answering(rule, classes) for rule in parse_rules(text, variables, primitives)]
+    except InputError as error:
+        raise InputError(f"in the pinned rules, {error}") from None
+    for rule in rules:
+        for name, slope in controls.slopes.items():
+            if not _obeys(rule, classes, {name: slope}):
+                raise InputError(
+                    f"the pinned rule {rule} cannot be shown to keep {name!r} monotone: "
+                    "change the rule, or drop that constraint"
+                )
+    return tuple(rules), doubling
+
+
+def _terms(
+    text: str, variables: Sequence[Variable], primitives: Any, classes: Sequence[Label]
+) -> tuple[list[Rule], float | None]:
+    try:
+        return parse_terms(text, variables, primitives, classes)
+    except InputError as error:
+        whom = f" for {outcome_text(classes[0])}" if classes else ""
+        raise InputError(
+            f"{error}. A scorecard's rules give points: if x > 1 then +9{whom}"
+        ) from None
+
+
+def _answering(rule: Rule, classes: Sequence[Label]) -> Rule:
+    outcome = rule.outcome
+    if isinstance(outcome, Points):
+        raise InputError(f'{rule} gives points, which needs form="points"')
+    if not classes:
+        if isinstance(outcome, str | bool):
+            raise InputError(f"{rule} answers a label, but the target is a quantity")
+        return Rule(rule.condition, Tree(outcome) if not isinstance(outcome, Tree) else outcome)
+    by_text = {str(label): label for label in classes}
+    label = by_text.get(str(outcome), outcome)
+    return Rule(rule.condition, classes[_position("a rule", label, classes)])
+
+
+def _obeys(rule: Rule, classes: Sequence[Label], slopes: Slopes) -> bool:
+    ((name, slope),), outcome = slopes.items(), rule.outcome
+    gate = direction(rule.condition, name)
+    if isinstance(outcome, Tree):
+        return gate == 0 and may_raise(outcome, slopes, 0)
+    if not isinstance(outcome, Points):
+        return may_raise(rule.condition, slopes, classes.index(outcome))
+    if outcome.per:
+        gate = direction(outcome.per, name) if gate == 0 else None
+    if gate is None:
+        return False
+    amounts = gate * np.array(outcome.amounts)
+    return bool(amounts[slope.argmax()] == amounts.max() if classes else amounts[0] * slope[0] >= 0)
+
+
+def _position(place: str, label: Any, classes: Sequence[Label]) -> int:
+    if not np.isscalar(label) or label not in classes:
+        raise InputError(f"{place} names {plain(label)!r}, but the classes are {list(classes)}")
+    return classes.index(label)
+
+
+def _variable(place: str, name: Any, variables: Sequence[Variable]) -> Variable:
+    """An array's columns may be given by position."""
+    known = {variable.name: variable for variable in variables}
+    for spelling in (str(name), f"x{name}"):
+        if spelling in known:
+            return known[spelling]
+    raise InputError(f"{place} names {name!r}, but the usable columns are {listed(known)}")
