@@ -37,3 +37,8 @@ def distinct(primitives: Iterable[Primitive]) -> list[Primitive]:
                 raise InputError(f"two primitives are named {primitive.name}: rename yours")
             by_name[own.name] = own  # As a user's own `cos` does beside FUNCTIONS.
     return list(by_name.values())
+
+
+def is_of_a_domain(primitive: Primitive) -> bool:
+    """Whether it is a user's own, or in a set that only some tables can use."""
+    return not primitive.shipped or any(primitive in members for members, _ in DOMAINS.values())

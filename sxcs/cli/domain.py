@@ -3,7 +3,7 @@
 import runpy
 import sys
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -94,3 +94,10 @@ def put_in_order(table: Any, orders: Iterable[str] | None, find: Callable[[str],
         if strangers := sorted(set(cells.dropna()) - set(levels)):
             raise InputError(f"--order leaves out {listed(strangers, 5)}, which {name!r} holds")
         table[name] = pd.Categorical(cells, levels, ordered=True)
+
+
+def describe_use(use: Mapping[str, str]) -> str:
+    """Comments that say which primitives the rules use, which not, and which they never could."""
+    fates = sorted(set(use.values()), key=lambda fate: (fate != "used", fate != "not used", fate))
+    names = {fate: ", ".join(name for name in use if use[name] == fate) for fate in fates}
+    return "\n".join(f"# {names[fate]}: {' '.join(fate.split())}" for fate in fates)

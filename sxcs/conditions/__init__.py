@@ -7,7 +7,7 @@ from typing import Any
 
 from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
-from ..primitives.sets import DOMAINS
+from ..primitives.sets import is_of_a_domain
 from ..primitives.terminals import Variable
 from .base import Representation
 from .checked import CheckedRepresentation
@@ -47,8 +47,7 @@ def make_representation(
     if crossover or mutation:
         raise InputError(f"a DEAP crossover or mutation needs tree conditions, not {title}")
     if syntax.primitives:
-        of_domains = [primitive for members, _ in DOMAINS.values() for primitive in members]
-        if custom := [p.name for p in primitives if not p.shipped or p in of_domains]:
+        if custom := [p.name for p in primitives if is_of_a_domain(p)]:
             warnings.warn(
                 f"{title} conditions leave out {', '.join(custom)}: use trees", stacklevel=2
             )

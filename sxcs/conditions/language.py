@@ -13,7 +13,7 @@ from ..primitives.errors import InputError
 from ..primitives.extra import weigh
 from ..primitives.places import km_between, positions
 from ..primitives.probe import failure_on
-from ..primitives.sets import DOMAINS, distinct
+from ..primitives.sets import DOMAINS, distinct, is_of_a_domain
 from ..primitives.terminals import Constant, Variable
 from ..primitives.tree import Tree
 from ..primitives.types import GENERIC, Boolean, Categories, Number, Quantity, Text, Type, Value
@@ -84,6 +84,19 @@ class Language:
             "which the columns and constants cannot fill"
             for primitive in self.primitives
             if primitive not in used
+        }
+
+    def use_in(self, trees: Iterable[Tree]) -> dict[str, str]:
+        """What became of each of a user's own primitives, and of the `DOMAINS`, in rules."""
+        used, unusable = {node for tree in trees for node in tree}, self.unusable
+        return {
+            primitive.name: f"never usable: {unusable[primitive]}"
+            if primitive in unusable
+            else "used"
+            if primitive in used
+            else "not used"
+            for primitive in self.primitives
+            if is_of_a_domain(primitive)
         }
 
     @property

@@ -104,7 +104,7 @@ def _domain_calls(language: Language, inputs: Inputs) -> Iterator[Tree]:
     if language.has(km_between):
         for here, there in islice(combinations(language.positions, 2), CALLS):
             yield from filter(language.type_of, [Tree(km_between, *here, *there)])
-    for signature in filter(_is_of_a_domain, language.signatures):
+    for signature in filter(_is_listable, language.signatures):
         fixed = [kind for kind in signature.args if language.is_constant_only(kind)]
         options = [[None] if k in fixed else language.leaves.get(k, []) for k in signature.args]
         for operands in islice(filter(_are_distinct, product(*options)), CALLS):
@@ -114,7 +114,7 @@ def _domain_calls(language: Language, inputs: Inputs) -> Iterator[Tree]:
                 yield from _with_constants(language, inputs, signature, operands, fixed[0])
 
 
-def _is_of_a_domain(signature: Signature) -> bool:
+def _is_listable(signature: Signature) -> bool:
     """Arithmetic and logic have too many calls to list, and are searched."""
     primitive, args, result = signature
     special = primitive.reads_text or any(k.found_in or issubclass(k, Date) for k in args)

@@ -1,7 +1,10 @@
 """What one column holds: numbers, truth values, text, or nothing that a rule can use."""
 
 import re
+import unicodedata
+import warnings
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -142,7 +145,7 @@ def spell(value: Any) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
 
 
-def listed(names: Iterable[str], limit: int = 30) -> str:
+def listed(names: Iterable[object], limit: int = 30) -> str:
     shown = [repr(name) for name in names]
     rest = f" and {len(shown) - limit} more" if len(shown) > limit else ""
     return ", ".join(shown[:limit]) + rest
@@ -203,3 +206,26 @@ def _parsed(column: pd.Series, parse: Callable[[str], float], expected: str) -> 
                     f"column {column.name!r} should hold {expected}, but row {row} has {text!r}"
                 ) from None
     return values[positions]
+
+
+def in_format(column: pd.Series, form: str | None) -> pd.Series | None:
+    """The column as dates, if most of its text is in a format such as %d/%m/%Y."""
+    if form is None or column.dtype.kind != "O":
+        return None
+    try:
+        dates = pd.to_datetime(column, format=form, errors="coerce")
+    except (ValueError, re.error) as error:
+        raise InputError(f"cannot read dates as {form}: {error}") from None
+    return dates if dates.count() > column.count() / 2 else None
+
+
+def note_lookalikes(name: str, distinct: Iterable[str]) -> None:
+    """Warn of two categories that were probably meant to be one, as `Red` and `red`."""
+    first: dict[str, str] = {}
+    for text in islice(distinct, 1000):
+        key = unicodedata.normalize("NFKC", text).casefold().strip().rstrip(".")
+        if first.setdefault(key, text) != text and len(key) > 1:
+            warnings.warn(
+                f"{first[key]!r} and {text!r} count as different in {name!r}", stacklevel=2
+            )
+            return

@@ -157,6 +157,7 @@ def _variable(column: pd.Series, declared: Type | None) -> Variable:
             return Variable(name, Boolean)
         if worded or not pd.api.types.is_numeric_dtype(column):
             levels = sorted(set(cells.texts(column)[1]))
+            cells.note_lookalikes(name, () if worded else levels)
             return Variable(name, declared or Category, categories=levels)
     kind = declared or Number
     values = _floats(column, Variable(name, Number if issubclass(kind, Category) else kind), {})

@@ -56,9 +56,7 @@ def notice_in_rows(rules: Model, inputs: Inputs, y: Any = None) -> None:
         notice_labels(rules, y, written=not rules.classes)
 
 
-def _notice(
-    place: str, named: Iterable[Any], held: Collection[Any], others: Any
-) -> None:
+def _notice(place: str, named: Iterable[Any], held: Collection[Any], others: Any) -> None:
     if len(others) > MOST_COMPARED:
         return
     spellings = {text.casefold(): text for text in sorted(others) if isinstance(text, str)}

@@ -1,15 +1,21 @@
 """Files as people save them read like a clean one, or are refused with the cause and the cure."""
 
+import bz2
+import gzip
 import io
+import lzma
+import re
 from decimal import Decimal
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
 from sxcs.cli.reading.layout import Layout
 from sxcs.cli.reading.tables import Table
-from sxcs.primitives import Boolean, Category, Variable
+from sxcs.data.columns import infer_variables
+from sxcs.primitives import Boolean, Category, Date, Variable
 from sxcs.primitives.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -144,7 +150,6 @@ def test_what_settles_a_decimal_mark(table):
     assert contents(table(text, decimal="."))["x"] == [1.234, 12]
     assert contents(table(text, decimal=","))["x"] == [1234, 12]
     assert contents(table("x;y;label\n1.234;0,5;a\n"))["x"] == [1234]
-    assert contents(table("x;y;label\n1.234;0.5;a\n"))["x"] == [1.234]
     assert contents(table("x,label\n1.234,a\n"))["x"] == [1.234]
 
 
@@ -202,3 +207,105 @@ def test_a_row_that_ends_early_is_noted(table, recwarn):
     assert not any("too few" in str(note.message) for note in recwarn)
     with pytest.warns(UserWarning, match="too few cells in row 5;"):
         table(CLEAN + "200,red,true,007\n")
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+def test_a_compressed_file(table, module):
+    name = "t.csv" + {gzip: ".gz", bz2: ".bz2", lzma: ".xz"}[module]
+    packed = module.compress(CLEAN.encode())
+    assert contents(table(packed, name)) == EXPECTED
+    for damaged in (packed[:-9], CLEAN):
+        with pytest.raises(InputError, match="not a readable"):
+            table(damaged, name)
+
+
+@pytest.mark.parametrize("cell", ["({}.00)", "USD {}", "{}-", "{} kg"])
+def test_amounts_are_named(table, cell):
+    text = "x,label\n" + "".join(f"{cell.format(n)},a\n" for n in range(11, 60)) + "7,b\n"
+    with pytest.raises(InputError, match=f"'x'.*row 2 has '{re.escape(cell.format(11))}'"):
+        contents(table(text))
+
+
+@pytest.mark.parametrize("codes", [["1.1", "1.10"], ["1e3", "10e2"], ["9007199254740993", "5"]])
+def test_codes_that_would_lose_something_stay_text(table, codes):
+    rows = table("x,label\n" + "".join(f"{code},a\n" for code in codes))
+    assert contents(rows)["x"] == codes
+    with pytest.warns(UserWarning, match=f"'x' has.*{codes[0]}"):
+        infer_variables(rows.features(["label"], []))
+    assert values(rows.features(["label"], [], numeric=["x"]))["x"] == list(map(float, codes))
+
+
+def test_two_programs_ways_to_write_a_number_are_one(table):
+    assert contents(table("x,label\n2,a\n2.0,a\n1.234e-05,b\n2.5,b\n"))["x"] == [
+        2,
+        2,
+        1.234e-5,
+        2.5,
+    ]
+    assert contents(table("x,label\n1.234e-05,b\n2.5,b\n"))["x"] == [1.234e-5, 2.5]
+
+
+def test_another_column_does_not_settle_the_decimal_mark_in_silence(table):
+    with pytest.raises(InputError, match=r"'1\.200'.*--decimal"):
+        table("x;version\n1.200;2.1\n950;2.0\n").features([], [])
+    with pytest.warns(UserWarning, match=r"'1\.200'.*--decimal"):
+        assert values(table("x;y\n1.200;2,1\n950;2,0\n").features([], []))["x"] == [1200, 950]
+
+
+def workbook(rows, merged=()):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    for cells in merged:
+        book.active.merge_cells(cells)
+    book.save(file)
+    return file.getvalue()
+
+
+def test_merged_cells_are_filled_downwards(table):
+    rows = [["Sales"], ["zone", "x", "label"], ["north", 1, "a"], [None, 2, "b"], [None, 3, "a"]]
+    read = contents(table(workbook(rows, ["A1:C1", "A3:A4"]), "t.xlsx"))
+    assert read["zone"] == ["north", "north", None]
+
+
+def test_a_formula_without_a_value_is_named(table):
+    with pytest.raises(InputError, match="formula in A3"):
+        table(workbook([["x", "label"], [1, "a"], ["=A2+1", "b"]]), "t.xlsx")
+
+
+@pytest.mark.parametrize(
+    "text", ["5.1,3.5,setosa\n4.9,3,setosa\n", "x,o,won\nx,b,won\no,o,lost\n", "1,,,\n4,3,2,1\n"]
+)
+def test_a_file_without_a_header(table, text):
+    with pytest.raises(InputError, match="--no-header"):
+        table(text)
+    cells = table(text, no_header=True).cells
+    assert len(cells) == text.count("\n") and cells.columns[0] == "x0"
+
+
+def test_years_are_names(table):
+    assert list(table("2021,2022,2023,label\n5,3,8,a\n").cells)[:2] == ["2021", "2022"]
+
+
+def test_a_stray_quote_swallows_no_row_in_silence(table):
+    notes = ['"Best" buy', '"open', "plain", 'shut"']
+    assert contents(table("x\tlabel\n" + "".join(f"{n}\ta\n" for n in notes)))["x"] == notes
+    assert contents(table('x\tlabel\n"two\nlines, ""so"""\ta\n'))["x"] == ['two\nlines, "so"']
+    with pytest.warns(UserWarning, match="quote in row 2 joins 3 lines"):
+        table('x,label\n"open,a\nplain,a\nshut",a\n')
+
+
+def test_parquet_takes_marks_for_gaps_and_an_index_that_is_a_column(table):
+    frame = pd.DataFrame({"key": ["p", "q"], "x": [-999, 4], "label": ["NA", "b"]})
+    content = frame.set_index("key", drop=False).to_parquet()
+    assert contents(table(content, "t.parquet")) == values(frame)
+    assert contents(table(content, "t.parquet", missing="-999"))["x"] == [None, 4]
+    assert contents(table(frame.set_index("key").to_parquet(), "t.parquet")) == values(frame)
+
+
+def test_dates_in_a_named_format(table):
+    text = "day,label\n03/04/2024,a\n,b\n13/04/2024,a\n31/12/2023,a\n"
+    days = table(text, date_format="%d/%m/%Y").inputs([Variable("day", Date)])["day"]
+    assert days.dropna().astype(str).tolist() == ["2024-04-03", "2024-04-13", "2023-12-31"]
+    with pytest.raises(InputError, match="dates, but row 6 has '04/13/2024'"):
+        contents(table(text + "04/13/2024,a\n", date_format="%d/%m/%Y"))

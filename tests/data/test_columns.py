@@ -1,13 +1,16 @@
 """Typing a table's columns, and encoding rows with those types."""
 
+import datetime
+import re
 import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from sxcs.data.coding import Coding
 from sxcs.data.columns import encode, infer_variables
-from sxcs.primitives import Boolean, Category, Number, Variable
+from sxcs.primitives import Boolean, Category, Date, Latitude, Longitude, Number, Text, Variable
 from sxcs.primitives.errors import InputError
 
 NAN = np.nan
@@ -188,3 +191,80 @@ def test_floats_are_not_copied_and_the_table_is_not_changed():
 def test_bad_rows(X, message):
     with pytest.raises(InputError, match=message):
         encode(X, VARIABLES)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ([*range(399), "unknown"], "row 400 has 'unknown'"),
+        (["5", "(11.00)", "(3.50)"], r"row 2 has '\(11.00\)'"),
+        (["USD 12", "EUR 7"], "row 1 has 'USD 12'"),
+        (["12-", "4"], "row 1 has '12-'"),
+        (["1.1", "1.10", "?"], "both '1.1' and '1.10'"),
+        (["Red", "red"], "'Red' and 'red'"),
+    ],
+)
+def test_a_column_that_is_not_what_it_seems_is_named(cells, message):
+    with pytest.warns(UserWarning) as notices:
+        infer_variables(pd.DataFrame({"owed": cells, "other": 1}))
+    assert re.search(message, str(notices[0].message)) and "'owed'" in str(notices[0].message)
+
+
+@pytest.mark.parametrize(
+    ("known", "given"), [([0.1, 0.2], np.float32([0.1, 0.2])), (["007", "012"], [7, 12])]
+)
+def test_a_category_that_changed_its_type_is_named(known, given):
+    variable = Variable("code", Category, categories=known)
+    with pytest.warns(UserWarning, match="'code'.*does not match the category"):
+        encode(pd.DataFrame({"code": given}), [variable])
+    with warnings.catch_warnings(action="error"):
+        encode(pd.DataFrame({"code": [*known, 5]}), [variable])
+
+
+def test_the_notice_names_the_set_that_would_use_a_column():
+    X = pd.DataFrame(
+        {
+            "sent": pd.date_range("2024-01-01", periods=30).astype(str),
+            "note": [f"note {row}" for row in range(30)],
+            "born": "03/04/2001",
+            "size": 1.5,
+        }
+    )
+    with pytest.warns(UserWarning, match="sent.*DATES.*note.*TEXT.*born.*--date-format"):
+        infer_variables(X)
+    assert types_of(X[["sent", "note"]], (), [Date, Text]) == {"sent": Date, "note": Text}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pd.to_datetime(["1969-12-31 23:30:00.9", None]),
+        pd.to_datetime(["1969-12-31 23:30", None]).tz_localize("Asia/Tokyo"),
+        [" 1969-12-31T23:30:00.9-05:00", "NA"],
+        [datetime.datetime(1969, 12, 31, 23, 30), None],
+    ],
+)
+def test_a_timestamp_is_the_clock_that_it_shows(cells):
+    same(encode(pd.DataFrame({"t": cells}), [Variable("t", Date)]).columns["t"], [-1800, NAN])
+
+
+def test_ordered_categories_are_ranks():
+    X = pd.DataFrame({"size": pd.Categorical(["L", "S"], ["S", "M", "L"], ordered=True)})
+    variables = infer_variables(X)
+    with pytest.warns(UserWarning, match="'XL', with no place"):
+        same(encode({"size": ["M", "L", "XL"]}, variables).columns["size"], [2, 3, NAN])
+    assert types_of(X, ["size"]) == {"size": Category}
+
+
+def test_coordinates_are_known_by_name_and_cannot_be_swapped():
+    X = pd.DataFrame({"homeLat": [35.7], "homeLng": [139.7], "lat_ms": [250.0], "y": 1, "x": 2})
+    kinds = types_of(X, (), [Latitude], {"y": "latitude", "x": "longitude"})
+    assert list(kinds.values()) == [Latitude, Longitude, Number, Latitude, Longitude]
+    assert set(types_of(X).values()) == {Number}
+    with pytest.raises(InputError, match=r"'homeLat'.*139\.7.*swapped"):
+        infer_variables(X.assign(homeLat=139.7, homeLng=35.7), (), [Latitude])
+
+
+def test_observations_are_the_inverse_of_values():
+    coding, rows = Coding(VARIABLES), np.array([[0.5, 1, 1, 0], [NAN, NAN, 0, 1]])
+    same(coding.observations(coding.values(rows)), rows)

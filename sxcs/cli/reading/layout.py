@@ -5,24 +5,22 @@ from typing import Annotated, Any
 
 import typer
 
-GAP_MARKS = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL")
+GAPS = "?,NA,N/A,n/a,#N/A,NaN,nan,NULL"
 
 
-def _flag(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel="Reading tables")
+def _flag(metavar: str | None, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Reading tables")
 
 
 @dataclass(frozen=True)
 class Layout:
     """Each field is a flag of every command that reads a table."""
 
-    separator: Annotated[str | None, _flag("CHAR", "What separates cells, such as ';' or tab.")] = (
-        None
-    )
+    separator: Annotated[str | None, _flag("CHAR", "Between cells, such as ';' or tab.")] = None
     decimal: Annotated[str | None, _flag("CHAR", "The decimal mark: '.' or ','.")] = None
     encoding: Annotated[str, _flag("NAME", "Such as cp1252 or utf-16.")] = "utf-8"
     header_row: Annotated[int | None, _flag("N", "The row of column names, from 1.")] = None
+    no_header: Annotated[bool, _flag(None, "Call the columns x0, x1...", "--no-header")] = False
     sheet: Annotated[str | None, _flag("NAME", "The sheet of a workbook, if not the first.")] = None
-    missing: Annotated[str, _flag("A,B", "What marks a gap, besides an empty cell.")] = ",".join(
-        GAP_MARKS
-    )
+    missing: Annotated[str | None, _flag("A,B", f"What marks a gap, in place of {GAPS}.")] = None
+    date_format: Annotated[str | None, _flag("FORMAT", "Of dates, such as %d/%m/%Y.")] = None

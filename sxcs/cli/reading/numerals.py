@@ -1,6 +1,6 @@
 """Numbers as people write them: 1,234.5 or 1.234,5 or 1 234,5."""
 
-import re
+import warnings
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,6 @@ from .sheets import Sheet
 _MINUS = "\u2212"
 _GROUPING = " '\u2019\xa0\u202f"
 _OTHER = {".": ",", ",": "."}
-_AMOUNT = re.compile(r"-?([$€£¥₹]?) ?-?[0-9][0-9., \xa0]*([%$€£¥₹]|[°/\w]{0,8})")
 _THREE_PLACES = rf"[-+{_MINUS}]?[1-9][0-9]{{0,2}}[.,][0-9]{{3}}"  # A fraction, or thousands?
 
 
@@ -22,22 +21,16 @@ def matches(cells: pd.Series, pattern: str) -> pd.Series:
 
 
 def is_number(cells: pd.Series, decimal: str) -> pd.Series:
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{_OTHER[decimal]}{_GROUPING}][0-9]{{3}})+)"
-    digits = rf"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
-    return matches(cells, rf"[-+{_MINUS}]?{digits}(?:[eE][-+]?[0-9]+)?")
+    part = rf"(?:[{decimal}][0-9]*)?"
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{_OTHER[decimal]}{_GROUPING}][0-9]{{3}})+{part}"
+    plain = rf"(?:[0-9]+{part}|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+    return matches(cells, rf"[-+{_MINUS}]?(?:{plain}|{grouped})")
 
 
 def filled(cells: pd.Series) -> pd.Series:
     """The cells that are not gaps, if the column holds numbers."""
     cells = cells.dropna()
     return cells[~cells.str.lower().isin(NOT_A_NUMBER)]
-
-
-def are_amounts(cells: pd.Series) -> bool:
-    """Whether these are numbers that all carry the same currency or unit."""
-    found = [_AMOUNT.fullmatch(text) for text in cells.head(1000)]
-    units = {match.groups() if match else None for match in found}
-    return len(units) == 1 and units.isdisjoint({None, ("", "")})
 
 
 class Numerals:
@@ -76,16 +69,17 @@ class Numerals:
         """The column's decimal mark: from its own cells if they tell, else from the others."""
         if _proven(_marked(cells.head(100))) == {"."}:
             return "."
-        marked = _marked(cells)
-        if marked.empty:
+        marked, separator = _marked(cells), self._sheet.separator
+        marks, commas = _proven(marked), marked.str.contains(",").any()
+        if marked.empty or not (marks or commas or separator == ";" or "," in self._marks_in_use):
             return "."
-        separator = self._sheet.separator
-        marks = _proven(marked) or self._marks_in_use
-        if not marks and separator != ";" and not marked.str.contains(",").any():
-            return "."
-        # Where commas separate the cells, "1,2" may well be a list.
-        if marks == {"."} or (marks == {","} and separator not in (",", None)):
-            return next(iter(marks))
+        # Where commas separate the cells, "1,2" may be a list; beside semicolons, 2.1 a version.
+        trusted = {".", ","} - {"," if separator in (",", None) else ""}
+        if not marks and (marks := self._marks_in_use - {"." if separator == ";" else ""}):
+            notice = f"read {marked.iloc[0]!r} in {cells.name!r} by the other columns' decimal mark"
+            warnings.warn(f"{notice}; --decimal settles it", stacklevel=1)
+        if len(marks) == 1 and marks <= trusted:
+            return marks.pop()
         raise InputError(
             f"column {cells.name!r} has {marked.iloc[0]!r} in row {marked.index[0]}: say which "
             "mark is the decimal one with --decimal . or --decimal ,"

@@ -1,26 +1,34 @@
 """From a file to named columns of cells, without its titles, blank rows and totals."""
 
+import bz2
 import csv
+import gzip
 import io
+import lzma
 import re
 import sys
 import unicodedata
 import warnings
 import zipfile
+import zlib
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
 
-from ...data.cells import spell
+from ...data.cells import NUMBER, listed, spell
 from ...primitives.errors import InputError
 from .layout import Layout
 
 TEXT = "string[pyarrow]"
 _TOP = 200  # Rows in which to look for the separator and the header.
+_CHUNK = 20_000  # Rows that are Python's strings at one time.
+_PACKED: dict[str, Any] = {".gz": gzip.decompress, ".bz2": bz2.decompress, ".xz": lzma.decompress}
+_STRAY_QUOTE = re.compile(r'(?m)(?:^|\t) *"(?!(?:[^"\t]|"")*" *(?:\t|$))')
 _FOOTER = re.compile(r"(?i)(?:grand )?totals?:?$|sum:?$|(?:source|notes?):|# |```")
 
 
@@ -39,19 +47,23 @@ def tidy(text: str) -> str:
 
 
 def read_sheet(path: Path, layout: Layout) -> Sheet:
-    """Read CSV, TSV, Parquet or xlsx. The path `-` is standard input."""
-    suffix = path.suffix.lower()
-    if suffix in (".xls", ".ods", ".numbers", ".json", ".jsonl", ".arff", ".gz", ".zip"):
+    """Read CSV, TSV, Parquet or xlsx, compressed or not. The path `-` is standard input."""
+    unpack = _PACKED.get(path.suffix.lower())
+    suffix = Path(path.stem if unpack else path).suffix.lower()
+    if suffix in (".xls", ".ods", ".numbers", ".json", ".jsonl", ".arff", ".zip", ".zst"):
         raise InputError(f"{suffix} files cannot be read; save it as CSV, Parquet or xlsx")
-    with io.BytesIO(sys.stdin.buffer.read()) if str(path) == "-" else path.open("rb") as opened:
-        file = opened if opened.seekable() else io.BytesIO(opened.read())
-        if suffix in (".parquet", ".pq"):
-            sheet = Sheet(_parquet(file), typed=True)
-        elif suffix in (".xlsx", ".xlsm"):
-            sheet = Sheet(_body(_workbook(file, layout), layout, path))
-        else:
-            grid, separator = _delimited(file, layout)
-            sheet = Sheet(_body(grid, layout, path), separator)
+    content = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+    try:
+        content = unpack(content) if unpack else content
+    except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"not a readable {path.suffix} file ({error})") from None
+    if suffix in (".parquet", ".pq"):
+        sheet = Sheet(_parquet(io.BytesIO(content)), typed=True)
+    elif suffix in (".xlsx", ".xlsm"):
+        sheet = Sheet(_body(_workbook(io.BytesIO(content), layout), layout, path))
+    else:
+        grid, separator = _delimited(content, layout)
+        sheet = Sheet(_body(grid, layout, path), separator)
     if sheet.cells.empty:
         raise InputError("the table is empty: it has column names but no rows")
     return sheet
@@ -62,99 +74,85 @@ def _parquet(file: IO[bytes]) -> pd.DataFrame:
         table = pd.read_parquet(file)
     except (ValueError, OSError) as error:
         raise InputError(f"not a readable Parquet file ({error})") from None
-    table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
-    return table.set_axis(table.index + 1)
+    levels = [name for name in table.index.names if name and name not in table.columns]
+    return table.reset_index(levels).rename(columns=str).set_axis(range(1, len(table) + 1))
 
 
 def _workbook(file: IO[bytes], layout: Layout) -> pd.DataFrame:
+    from openpyxl import load_workbook
+
     def text(cell: Any) -> str:
-        if isinstance(cell, float):  # NaN stands for an error cell.
-            return spell(cell).replace(".", layout.decimal or ".") if cell == cell else ""
-        return str(cell).removesuffix(" 00:00:00")
+        if isinstance(cell.value, float):
+            return spell(cell.value).replace(".", layout.decimal or ".")
+        blank = cell.value is None or cell.data_type == "e"
+        return "" if blank else str(cell.value).removesuffix(" 00:00:00")
 
     try:
         with warnings.catch_warnings(action="ignore"):  # openpyxl's are about styles.
-            book = pd.ExcelFile(file, engine="openpyxl")
-            names = book.sheet_names
-            name = layout.sheet or names[0]
-            grid = book.parse(name, header=None, dtype=object, na_filter=False)
-    except (zipfile.BadZipFile, KeyError, SyntaxError, OSError) as error:
+            book, raw = load_workbook(file, data_only=True), load_workbook(file, read_only=True)
+    except (zipfile.BadZipFile, KeyError, SyntaxError, OSError, ValueError) as error:
         raise InputError(f"not a readable xlsx workbook ({error})") from None
-    except ValueError as error:
-        raise InputError(f"{error}; name a sheet with --sheet") from None
+    names = [sheet.title for sheet in book.worksheets]
+    name = layout.sheet or names[0]
+    grid = pd.DataFrame([map(text, row) for row in book[name]] if name in names else [])
+    if grid.empty:
+        raise InputError(f"the sheet {name!r} is absent or empty; choose of {names} with --sheet")
     if layout.sheet is None and len(names) > 1:
-        if grid.empty:
-            raise InputError(f"the sheet {name!r} is empty; choose one of {names} with --sheet")
         warnings.warn(f"read the first sheet of {names}; --sheet chooses another", stacklevel=1)
-    return grid.map(text).astype(TEXT)
+    for cell in (cell for row in raw[name] for cell in row if cell.data_type == "f"):
+        if (stored := book[name][cell.coordinate]).value is None and stored.data_type == "n":
+            raise InputError(f"the formula in {cell.coordinate} has no value; resave it in Excel")
+    for left, top, _, bottom in (merged.bounds for merged in book[name].merged_cells.ranges):
+        grid.iloc[top:bottom, left - 1] = grid.iat[top - 1, left - 1]
+    return grid.astype(TEXT)
 
 
-def _delimited(file: IO[bytes], layout: Layout) -> tuple[pd.DataFrame, str]:
+def _delimited(content: bytes, layout: Layout) -> tuple[pd.DataFrame, str]:
     try:
-        with io.TextIOWrapper(file, encoding=layout.encoding) as text:
-            return _grid(text, layout)
+        text = io.TextIOWrapper(io.BytesIO(content), layout.encoding).read().removeprefix("\ufeff")
     except UnicodeError:
-        raise InputError(
-            f"this is not {layout.encoding} text; name its encoding, "
-            "such as --encoding cp1252 or --encoding utf-16"
-        ) from None
+        text = "\0\0"
     except LookupError:
         raise InputError(f"--encoding {layout.encoding} is not a known text encoding") from None
-    except (pd.errors.ParserError, csv.Error) as error:
-        cause = str(error).rpartition("C error: ")[2].strip()
-        raise InputError(f"{cause}; check the quotes there, or give --separator") from None
+    if "\0\0" in text or text.partition("\n")[0].count("\0") > 1:
+        raise InputError(f"this is not {layout.encoding} text; try --encoding cp1252 or utf-16")
+    csv.field_size_limit(2**31 - 1)
+    lines = [f"{line}\n" for line in [*text.split("\n"), ""]]
+    separator = _separator(lines[: _TOP + (layout.header_row or 0)], layout)
+    # Most programs that write tabs quote nothing, so there a stray quote is only a character.
+    quote = None if separator == "\t" and _STRAY_QUOTE.search(text) else '"'
+    padded = separator != " "
+    reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=padded)
+    rows = _checked(reader)
+    chunks = iter(lambda: list(islice(rows, _CHUNK)), [])
+    parts = [pd.DataFrame(dict(enumerate(zip_longest(*c))), dtype=TEXT) for c in chunks]
+    return pd.concat(parts, ignore_index=True), separator
 
 
-def _grid(text: IO[str], layout: Layout) -> tuple[pd.DataFrame, str]:
-    top = list(islice(text, _TOP + (layout.header_row or 0)))
-    if "\0\0" in "".join(top) or "".join(top[:1]).count("\0") > 1:
-        raise UnicodeError
-    separator = _separator(top, layout)
-    width = max(_widths(top, separator), default=0)
-    if not width:
-        raise InputError("the file is empty")
-    text.seek(0)
-    chunks = pd.read_csv(
-        text,
-        sep=separator,
-        names=range(width),
-        dtype=TEXT,
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=separator != " ",
-        chunksize=2_000_000 // width + 1,
-    )
-    grid = pd.concat(chunks)
-    if (grid.iloc[:, -1] == "").any():
-        text.seek(0)
-        _note_short_rows(text, separator)
-    return grid, separator
-
-
-def _note_short_rows(text: IO[str], separator: str) -> None:
-    """pandas pads them in silence, but a lost cell shifts all those after it."""
-    widest, short = 0, []
-    for number, row in enumerate(csv.reader(text, delimiter=separator, skipinitialspace=True), 1):
-        filled = [at for at, cell in enumerate(row, 1) if cell.strip()]
-        if filled and len(row) < widest and not _FOOTER.match(row[filled[0] - 1].strip()):
-            short.append(number)
-        widest = max([widest, *filled[-1:]])
+def _checked(rows: Any) -> Iterator[list[str]]:
+    """A lost cell shifts those after it, and a stray quote swallows rows."""
+    widest, short, line = 0, [], 0
+    for number, row in enumerate(rows, 1):
+        joined, line = rows.line_num - line - 1, rows.line_num
+        if joined and 0 < joined * (widest - 1) <= "".join(row).count(rows.dialect.delimiter):
+            warnings.warn(f"a quote in row {number} joins {joined + 1} lines", stacklevel=1)
+        if len(row) != widest and (filled := [at for at, c in enumerate(row) if c.strip()]):
+            short += [number] * (len(row) < widest and not _FOOTER.match(row[filled[0]].strip()))
+            widest = max(widest, filled[-1] + 1)
+        yield row or [""]
+    if row:  # The last line is blank, unless it is inside a cell.
+        raise InputError(f"row {number} never ends; check the quotes there, or give --separator")
     if short:
-        rows = ", ".join(map(str, short[:10])) + (" and others" if len(short) > 10 else "")
-        warnings.warn(
-            f"too few cells in row {rows}; the last columns are read as gaps", stacklevel=1
-        )
-
-
-def _widths(lines: list[str], separator: str) -> list[int]:
-    return [len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
+        notice = f"too few cells in row {listed(short, 10)}; the last columns are read as gaps"
+        warnings.warn(notice, stacklevel=1)
 
 
 def _separator(lines: list[str], layout: Layout) -> str:
     """The one that splits most lines alike. The comma loses ties: it is a decimal mark too."""
 
     def agreement(separator: str) -> int:
-        return max(Counter(n for n in _widths(lines, separator) if n > 1).values(), default=0)
+        widths = map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True))
+        return max(Counter(width for width in widths if width > 1).values(), default=0)
 
     if layout.separator is None:
         best = max("\t;,|", key=agreement)
@@ -172,6 +170,8 @@ def _body(grid: pd.DataFrame, layout: Layout, path: Path) -> pd.DataFrame:
     grid = grid.loc[filled.any(axis=1), filled.any(axis=0)]
     if grid.empty:
         raise InputError("the table is empty")
+    if layout.no_header:
+        return grid.set_axis([f"x{label}" for label in grid.columns], axis=1)
     counts = filled.loc[grid.index[:_TOP]].sum(axis=1)
     # A title fills a cell or two; the header fills most of the widest row.
     is_header = (counts > counts.max() / 2) | (layout.header_row is not None)
@@ -179,8 +179,8 @@ def _body(grid: pd.DataFrame, layout: Layout, path: Path) -> pd.DataFrame:
     body = grid.loc[header + 1 :]
     extra = [*grid.loc[: header - 1].index, *_footer(body), *_repeats(body, grid.loc[header])]
     if extra:
-        rows = ", ".join(map(str, extra[:10]))
-        warnings.warn(f"{path.name}: skipped titles, notes or totals in row {rows}", stacklevel=1)
+        notice = f"{path.name}: skipped titles, notes or totals in row {listed(extra, 10)}"
+        warnings.warn(notice, stacklevel=1)
         body = body.drop(extra, errors="ignore")
     named = (grid.loc[header] != "") | (body != "").any()
     body = body.loc[:, named.astype(bool)]
@@ -205,8 +205,17 @@ def _repeats(body: pd.DataFrame, header: pd.Series) -> list[int]:
     return list(alike.index[(alike == header).all(axis=1)]) if len(header) > 1 else []
 
 
+def _is_data(header: pd.Series, body: pd.DataFrame) -> bool:
+    """Whether most names are numbers or cells like those below. Rising numbers, as years, name."""
+    numbers = header[header.str.fullmatch(NUMBER)].astype(float)
+    alike = (body.head(_TOP) == header).any() | header.index.isin(numbers.index)
+    return bool(alike.mean() > 0.5 and not (len(numbers) > 2 and numbers.diff().min() > 0))
+
+
 def _names(header: pd.Series, body: pd.DataFrame, layout: Layout) -> list[str]:
     names = []
+    if layout.header_row is None and _is_data(header, body):
+        raise InputError(f"row {header.name} looks like data; give --no-header or --header-row")
     for position, (label, name) in enumerate(header.items()):
         # pandas and R leave the first column, of row names, unnamed.
         if not name and position and layout.header_row is None:

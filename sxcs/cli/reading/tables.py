@@ -1,6 +1,5 @@
 """A table's columns with types: inferred for learning, or those that a model was trained with."""
 
-import unicodedata
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,14 +9,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...data.cells import FEW, TRUTH, listed, spell, texts, typed
+from ...data.cells import (
+    FEW,
+    TRUTH,
+    are_amounts,
+    in_format,
+    listed,
+    lost_as_numbers,
+    note_lookalikes,
+    spell,
+    texts,
+    typed,
+)
 from ...primitives.errors import InputError
 from ...primitives.terminals import Variable
-from ...primitives.types import Boolean
-from .layout import Layout
-from .numerals import Numerals, are_amounts, filled, matches
+from ...primitives.types import Boolean, Category, Date
+from .layout import GAPS, Layout
+from .numerals import Numerals, filled, matches
 from .sheets import TEXT, read_sheet, tidy
 
+Names = Collection[str]
 _CODE = r"0[0-9]+"  # Such as 007, which is not the number 7.
 
 
@@ -30,7 +41,9 @@ class Table:
             sheet = read_sheet(path, layout)
         self.cells, self._typed = sheet.cells, sheet.typed
         self._numerals = Numerals(sheet, layout.decimal)
-        self._gap_marks = {"", *(mark.strip() for mark in layout.missing.split(","))}
+        self._layout = layout
+        marks = GAPS if layout.missing is None else layout.missing
+        self._gap_marks = {"", *(mark.strip() for mark in marks.split(","))}
 
     def match(self, name: str) -> str | None:
         """The column of that name or, failing that, the only one that differs in case or spaces."""
@@ -44,7 +57,7 @@ class Table:
             return found
         raise InputError(
             f"{self.path.name} has no column {name!r}; its columns are "
-            f"{listed(self.cells.columns)} (if those are wrong, give --header-row or --separator)"
+            f"{listed(self.cells.columns)} (if wrong, give --header-row, --no-header or --separator)"
         )
 
     def find_all(self, lists: Iterable[str] | None) -> list[str]:
@@ -71,13 +84,15 @@ class Table:
             )
             self.cells = self.cells[~gaps]
 
-    def features(self, leave_out: Collection[str], categorical: Collection[str]) -> pd.DataFrame:
-        """The other columns, each with the type that its cells suggest."""
+    def features(self, leave_out: Names, categorical: Names, numeric: Names = ()) -> pd.DataFrame:
+        """The other columns, each with the type that it is given or that its cells suggest."""
         names = [name for name in self.cells.columns if name not in leave_out]
         if not names:
             raise InputError(f"{self.path.name} has no column to learn from besides the target")
         with self._blamed():
-            return pd.DataFrame({name: self.feature(name, name in categorical) for name in names})
+            known = {name: self._numbers(self._column(name)) for name in names if name in numeric}
+            guessed = {n: self.feature(n, n in categorical) for n in names if n not in known}
+        return pd.DataFrame(known | guessed, columns=names)
 
     def inputs(self, variables: Sequence[Variable]) -> pd.DataFrame:
         """Each variable's column, read with the variable's type."""
@@ -117,14 +132,21 @@ class Table:
     def _column(self, name: str, keep: Iterable[str] = ()) -> pd.Series:
         """A column with its gaps marked. What a model knows as a category is not a gap."""
         column = self.cells[name]
-        return column if self._typed else column.mask(column.isin(self._gap_marks - set(keep)))
+        if self._typed and self._layout.missing is None:
+            return column
+        marks = self._gap_marks - set(keep)
+        return column.mask(column.isin([*marks, *map(_value, marks)] if self._typed else marks))
 
     def feature(self, name: str, categorical: bool) -> pd.Series:
         column = self._column(name)
+        if not categorical and (dates := in_format(column, self._layout.date_format)) is not None:
+            _refuse(column[column.notna() & dates.isna()], "dates")
+            return dates
         if self._typed:
             return column
         if not categorical and (numbers := self._numerals.plain(column)) is not None:
-            return numbers
+            suspect = numbers.nunique() < column.nunique() or numbers.abs().max() >= 2**53
+            return column if suspect and lost_as_numbers(column.dropna().unique()) else numbers
         cells = filled(column)
         if len(cells) and matches(cells, "(?i:true|false)").all():
             return self._truths(column)
@@ -136,7 +158,7 @@ class Table:
                 return cells.astype(np.float64).reindex(column.index)
         elif len(strays) and not categorical:
             self._question(cells, strays)
-        return self._text(column)
+        return _tidied(column)
 
     def _question(self, cells: pd.Series, strays: pd.Series) -> None:
         """Object if a column with text in it was probably meant to hold numbers."""
@@ -144,7 +166,9 @@ class Table:
         varied = distinct > min(FEW, len(cells) / 2)
         mostly_numbers = len(strays) <= len(cells) / 2
         typos = mostly_numbers and (kinds <= FEW or len(strays) < len(cells) / 10)
-        if (typos and (varied or kinds == len(strays))) or (varied and are_amounts(strays)):
+        if (typos and (varied or kinds == len(strays))) or (
+            varied and are_amounts(strays.head(1000))
+        ):
             raise InputError(
                 f"column {name!r} looks like numbers, but row {strays.index[0]} has "
                 f"{strays.iloc[0]!r}; make it a plain number, or name it in --missing, "
@@ -153,28 +177,21 @@ class Table:
         if mostly_numbers:
             self._note(f"read {name!r} as categories, since it holds {strays.iloc[0]!r}")
 
-    def _text(self, column: pd.Series) -> pd.Series:
-        column = _mapped(column, {text: tidy(text) for text in column.dropna().unique()})
-        first: dict[str, str] = {}
-        for text in column.dropna().unique()[:1000]:
-            key = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
-            if first.setdefault(key, text) != text and len(key) > 1:
-                self._note(f"{first[key]!r} and {text!r} count as different in {column.name!r}")
-                break
-        return column
-
     def _input(self, name: str, variable: Variable) -> pd.Series:
-        if not variable.is_text:
+        if issubclass(variable.ret, Date):
+            return self.feature(name, categorical=False)
+        if not variable.is_text and not variable.ret.levels:
             read = self._truths if variable.ret is Boolean else self._numbers
             return read(self._column(name))
-        known = {tidy(str(text)): text for text in variable.categories}
-        known |= {str(text): text for text in variable.categories}
+        levels = variable.categories or variable.ret.levels
+        known = {tidy(str(text)): text for text in levels} | {str(text): text for text in levels}
         column = self._column(name, keep=known)
         if self._typed:
             positions, spellings = texts(column)
             column = pd.Series(np.array([*spellings, None])[positions], column.index, TEXT)
         spelled = {t: known.get(t, known.get(tidy(t))) for t in column.dropna().unique()}
-        if unseen := [text for text, category in spelled.items() if category is None]:
+        unseen = [text for text, category in spelled.items() if category is None]
+        if unseen and variable.ret is Category and not variable.partial:
             self._note(f"{name!r} holds {listed(unseen, 3)}, which the model has not seen")
         return _mapped(column, {t: tidy(t) if c is None else c for t, c in spelled.items()})
 
@@ -218,7 +235,8 @@ class Table:
         for pattern, dtype in ((r"(?:0|-?[1-9][0-9]{0,14})", "int64"), (r"-?[0-9]\.0", "float64")):
             if matches(column, pattern).all():
                 return column.astype(dtype)
-        return self._text(column).astype(object)
+        note_lookalikes(column.name, column.unique())
+        return _tidied(column).astype(object)
 
     def _note(self, message: str) -> None:
         warnings.warn(f"{self.path.name}: {message}", stacklevel=2)
@@ -241,6 +259,10 @@ def _refuse(strays: pd.Series, expected: str) -> None:
 
 def _loose(name: str) -> str:
     return tidy(name).casefold().replace("_", " ")
+
+
+def _tidied(column: pd.Series) -> pd.Series:
+    return _mapped(column, {text: tidy(text) for text in column.dropna().unique()})
 
 
 def _mapped(column: pd.Series, spellings: dict[str, Any]) -> pd.Series:
