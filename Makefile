@@ -9,7 +9,7 @@ SEEDS ?= 3
 FOLDER = $(if $(TABLES),"$(TABLES)")
 BENCH = --seeds $(SEEDS) $(BENCH_FLAGS) --json $(RESULTS)
 
-.PHONY: demo test lint wheel bench bench-quick bench-long
+.PHONY: demo test test-databases lint wheel bench bench-quick bench-long
 
 demo: $(VENV)/installed
 	@mkdir -p build
@@ -21,6 +21,10 @@ demo: $(VENV)/installed
 
 test: $(VENV)/installed-dev
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# The tests that run SQL, again on PostgreSQL and MariaDB, which this installs, starts and stops.
+test-databases: $(VENV)/installed-dev
+	tests/databases.sh $(BIN)/pytest -q $$(grep -rl assert_exports_agree tests --include='test_*.py')
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -5,12 +5,11 @@ import re
 
 from .basic import MIRROR, and_, at_least, at_most, greater, less, or_
 from .definition import Primitive
+from .inference import written_out
+from .syntax import KEYWORDS, PRECEDENCE
 from .terminals import Constant, Literal, Variable
 from .tree import Tree
 
-KEYWORDS = {"and", "or", "not", "xor", "in", "true", "false", "if", "then", "else"}
-# Binding strength. A user's own symbol is always bracketed, and so are its operands.
-PRECEDENCE = {"or": 1, "xor": 2, "and": 3, "not": 4, "+": 6, "-": 6, "*": 7, "/": 7}
 COMPARES, ATOM = 5, 9
 _TAKEN = {*KEYWORDS, "not in", "->", ":=", "==", "!=", "<=", ">=", *"<>=+-*/"}
 _SYMBOL = re.compile(r"""[^\W\d]\w*|[^\w\s.,#"'`(){}\[\]]+""")
@@ -26,7 +25,7 @@ def infix(tree: Tree, ranges: bool = False) -> str:
         return f"{name_text(node.name)}({', '.join(infix(o, ranges) for o in tree.operands)})"
     if ranges and node in (and_, or_):
         return " ".join(tests_of(tree))
-    level = precedence(tree) or ATOM - 1
+    tree, level = written_out(tree), precedence(tree) or ATOM - 1
     if node.arity == 1:
         return f"{node.symbol} {within(tree.operands[0], ATOM, ranges)}"
     left = within(tree.operands[0], level + (level == COMPARES), ranges)
@@ -51,7 +50,7 @@ def tests_of(tree: Tree) -> list[str]:
     while parts:
         part = parts.pop()
         if join is and_ and parts and _is_range(part, parts[-1]):
-            low = f"{infix(part.operands[1])} {MIRROR[part.root].symbol}"
+            low = f"{infix(written_out(part).operands[1])} {MIRROR[part.root].symbol}"
             texts.append(f"{low} {readable(parts.pop())}")
         else:
             texts.append(within(part, PRECEDENCE[join.symbol] + 1, ranges=True))

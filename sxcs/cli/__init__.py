@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from .command import as_command
+from .command import Command, Group, as_command
+from .compare import compare
 from .fit import fit
 from .report import report
 from .run import problems, reproduce, run
@@ -19,14 +20,17 @@ COMMANDS = (
     simplify,
     export,
     report,
+    compare,
     run,
     problems,
     reproduce,
 )
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
 for function in COMMANDS:
-    app.command()(as_command(function))
+    app.command(cls=Command)(as_command(function))
 
 
 def _print_version(asked: bool) -> None:

@@ -20,3 +20,6 @@ PrimitivesFile = Annotated[
     Path | None,
     typer.Option(metavar="FILE.py", help="Run this file and use its primitives and value types."),
 ]
+Weight = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="Count each row by its number in this column.")
+]

@@ -11,8 +11,10 @@ from ..data.columns import encode, infer_variables
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
 from ..primitives.terminals import Variable
-from ..primitives.types import Category
-from ..rules import ruleset
+from ..primitives.types import Array, Category, Ordinal, Text
+from ..rules import ruleset, typos
+from ..rules.figures import percent
+from ..rules.measures import Measures
 from ..rules.parsing.tokens import MAX_CHARACTERS
 from ..rules.ruleset import RuleSet
 from .domain import read_primitives
@@ -60,10 +62,12 @@ def _variables(rules: RuleSet, table: Table) -> list[Variable]:
 
 
 def _refined(guess: Variable, name: str, table: Table) -> Variable:
+    if issubclass(guess.ret, Ordinal | Text):
+        return guess
     if guess.is_text:
         with warnings.catch_warnings(action="ignore"):  # Text lists only the categories it tests.
             held = table.inputs([guess])[guess.name].dropna()
-        return Variable(guess.name, Category, categories=sorted({*held, *guess.categories}))
+        return Variable(guess.name, Category, categories=sorted(set(held)) or guess.categories)
     try:
         column = table.feature(name, categorical=guess.ret is Category).rename(guess.name)
     except InputError:
@@ -85,9 +89,17 @@ def scoring_rows(table: Table, rules: RuleSet, target: str | None) -> tuple[Inpu
             "name the column of true answers with --target"
         )
     target = table.find(target or rules.target)
-    labels = None if rules.has_formulas else rules.outcomes
+    labels = None if rules.has_formulas else rules.labels
     table.keep_labelled(target, labels or ())
-    return inputs_for(table, rules), table.truth(target, labels)
+    y = table.truth(target, labels)
+    typos.notice_labels(rules, y, written=rules.figures is None)
+    return inputs_for(table, rules), y
+
+
+def weights_in(table: Table, column: str | None) -> Array | None:
+    if column is None:
+        return None
+    return table.inputs([Variable(column)])[column].to_numpy(dtype=float)  # type: ignore[no-any-return]
 
 
 def measure_of(rules: RuleSet) -> str:
@@ -95,14 +107,21 @@ def measure_of(rules: RuleSet) -> str:
 
 
 def score_text(rules: RuleSet, score: float) -> str:
-    """100% means no mistake."""
-    if rules.has_formulas:
-        return f"{score:.4f}"
-    return f"{score if score == 1 else min(score, 0.999):.1%}"
+    return f"{score:.4f}" if rules.has_formulas else percent(score)
 
 
-def describe_score(rules: RuleSet, X: Any, y: pd.Series, kind: str, rows: str) -> str:
-    """A comment, so that what a command prints can still be read as rules."""
-    rows = " ".join(rows.split())
-    score = score_text(rules, rules.score(X, y))
-    return f"# {kind} {measure_of(rules)}: {score} on {len(y)} {rows}"
+def describe_score(
+    rules: RuleSet, X: Any, y: pd.Series, kind: str, rows: str, weights: Any = None
+) -> str:
+    """Comments, so that what a command prints can still be read as rules."""
+    where = f"on {len(y)} {rows}" + ", weighted" * (weights is not None)
+    return describe_measures(rules.measures(X, y, weights), kind, where)
+
+
+def describe_measures(measures: Measures, kind: str, where: str) -> str:
+    """Any cost and then the accuracy or R² have a line each, and the other measures share one."""
+    texts = measures.texts()
+    leading = [title for title in ("cost", "accuracy", "R²") if title in texts]
+    lines = [f"{kind} {title}: {texts.pop(title)} {where}" for title in leading]
+    rest = ", ".join(f"{title} {text}" for title, text in texts.items())
+    return "\n".join(f"# {' '.join(line.split())}" for line in (*lines, f"{kind} {rest}"))

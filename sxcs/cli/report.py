@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from ..primitives.errors import InputError
-from .arguments import ModelFile, PrimitivesFile, TableFile, Target
+from .arguments import ModelFile, PrimitivesFile, TableFile, Target, Weight
+from .command import note
 from .output import check_writable, write
 from .reading.layout import Layout
 
@@ -21,6 +22,7 @@ def report(
     out: Annotated[Path, typer.Option(metavar="PAGE.html", help="Write the page here.")],
     target: Target = None,
     primitives: PrimitivesFile = None,
+    weight: Weight = None,
 ) -> None:
     """Write one HTML page on how a model does on a table."""
     check_writable(out, model, table, primitives)
@@ -30,8 +32,10 @@ def report(
     import numpy as np
 
     from ..rules.model_file import decoding
-    from .html.page import render
-    from .models import read_model, scoring_rows
+    from ..rules.ruleset import read_front
+    from .domain import read_primitives
+    from .html.page import Learning, render
+    from .models import inputs_for, read_model, scoring_rows, weights_in
     from .reading.tables import Table
 
     rows = Table(table, layout)
@@ -42,4 +46,13 @@ def report(
         with decoding(model):
             parts = np.array([learner["curve"][name] for name in PLOTTED], float)
             curve = dict(zip(PLOTTED, parts.reshape(len(PLOTTED), -1).tolist(), strict=True))
-    write(render(rules, X, y, curve, model.name, table.name), out)
+    try:
+        with decoding(model):
+            front = read_front(
+                learner or {}, rules, read_primitives(primitives) if primitives else []
+            )
+        learning = Learning(curve, [(each, inputs_for(rows, each)) for each in front])
+    except InputError as error:  # Other sizes may need columns or primitives that the rules do not.
+        note(f"the report leaves out the models of other sizes: {error}")
+        learning = Learning(curve, [])
+    write(render(rules, X, y, weights_in(rows, weight), learning, model.name, table.name), out)

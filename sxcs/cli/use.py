@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .arguments import ModelFile, Out, PrimitivesFile, TableFile, Target
+from .arguments import ModelFile, Out, PrimitivesFile, TableFile, Target, Weight
 from .command import note
 from .output import check_writable, write
 from .reading.layout import Layout
@@ -23,6 +23,7 @@ def predict(
     ] = None,
     out: Out = None,
     primitives: PrimitivesFile = None,
+    proba: Annotated[bool, typer.Option("--proba", help="Add each class's probability.")] = False,
 ) -> None:
     """Write a prediction for each row as CSV, in the table's order."""
     check_writable(out, model, table, primitives)
@@ -40,6 +41,9 @@ def predict(
         note(f"{table.name}: blank rows among the others get no prediction; there are {skipped}")
     if explain:
         columns.append(("explanation", rules.reasons(frame)))
+    if proba:
+        shares = zip(rules.classes, rules.predict_proba(inputs).T, strict=True)
+        columns += [(f"probability_{label}", column) for label, column in shares]
     write(as_csv([*columns, ("prediction", rules.predict(inputs))]), out)
 
 
@@ -49,16 +53,21 @@ def score(
     layout: Layout,
     target: Target = None,
     primitives: PrimitivesFile = None,
+    weight: Weight = None,
 ) -> None:
     """Print the rules with their figures on a table."""
-    from .models import describe_score, read_model, scoring_rows
+    from .models import describe_score, read_model, scoring_rows, weights_in
     from .reading.tables import Table
 
     rows = Table(table, layout)
     rules, _ = read_model(model, primitives, rows)
     X, y = scoring_rows(rows, rules, target)
-    print(rules.scored(X, y))
-    print(describe_score(rules, X, y, "Overall", f"rows of {table.name}"))
+    weights = weights_in(rows, weight)
+    scored = rules.scored(X, y, sample_weight=weights)
+    if scored.has_probabilities and not rules.has_probabilities:
+        note("the probabilities were counted on these rows, which flatters AUC and log loss")
+    print(scored)
+    print(describe_score(scored, X, y, "Overall", f"rows of {table.name}", weights))
 
 
 def simplify(
@@ -84,13 +93,33 @@ def export(
     model: ModelFile,
     to: Annotated[
         str,
-        typer.Option(metavar="FORMAT", help="text, markdown, latex, json, csv, python, sql or c."),
+        typer.Option(
+            metavar="FORMAT", help="text, markdown, html, latex, json, csv, python, sql or c."
+        ),
     ] = "text",
     out: Out = None,
     primitives: PrimitivesFile = None,
+    dialect: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="For sql: sqlite, duckdb, postgres, mysql, bigquery, snowflake or spark.",
+        ),
+    ] = None,
+    table: Annotated[
+        str | None,
+        typer.Option(
+            "--table", metavar="NAME", help="For sql: query this table, with probabilities."
+        ),
+    ] = None,
+    name: Annotated[
+        str | None,
+        typer.Option("--name", metavar="NAME", help="For c: the prefix, if not the target's name."),
+    ] = None,
 ) -> None:
     """Write the rules as a document or a program."""
     check_writable(out, model, primitives)
     from .models import read_model
 
-    write(read_model(model, primitives)[0].export(to), out)
+    rules, _ = read_model(model, primitives)
+    write(rules.export(to, dialect=dialect, table=table, name=name), out)

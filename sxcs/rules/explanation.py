@@ -162,7 +162,7 @@ def _values(variable: Variable, floats: Array, texts: dict[str, tuple[str, ...]]
     def read(value: float) -> Label:
         if variable.name in texts:
             return texts[variable.name][int(value)]
-        return bool(value) if variable.ret is Boolean else value
+        return bool(value) if variable.ret is Boolean else variable.ret.written(value)
 
     return [None if math.isnan(value) else read(value) for value in floats.tolist()]
 

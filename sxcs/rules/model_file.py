@@ -4,14 +4,18 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NoReturn
 
 from ..conditions.sorts import custom_primitives
 from ..primitives.errors import InputError
+from ..primitives.terminals import Constant, Variable
+from ..primitives.types import Category
 from .codec import MissingPrimitives, Supplied, expect, rules_from_json, rules_to_json
 from .files import Location as Location
 from .files import write_whole
 from .model import Model
+from .typos import named_categories
 
 FORMAT, VERSION = "sxcs", 2
 MAX_BYTES = 256 * 2**20
@@ -19,6 +23,8 @@ MAX_BYTES = 256 * 2**20
 
 def dumps(rules: Model, learner: dict[str, Any] | None = None) -> str:
     """The file's text, with a line for each variable and each rule."""
+    if learner is None:
+        rules = _discreet(rules)
     fields = ",\n".join(f'  "{key}": {_lines(part)}' for key, part in rules_to_json(rules).items())
     text = f'{{\n "format": "{FORMAT}",\n "version": {VERSION},\n "rules": {{\n{fields}\n }}'
     if learner is not None:
@@ -84,6 +90,31 @@ def decoding(path: Location) -> Iterator[None]:
         raise InputError(f"{path} is damaged: an expression is nested too deeply") from None
     except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
+
+
+def _discreet(rules: Model) -> Model:
+    """The rules, with variables that hold no value of the table that the rules do not name."""
+    constants = [node.value for tree in rules.trees for node in tree if isinstance(node, Constant)]
+    tested = named_categories(rules.trees)
+    texts = {value for value in constants if isinstance(value, str)}
+    used = set(rules.used_variables)
+
+    def bare(variable: Variable) -> Variable:
+        named = {*tested.get(variable, ()), *(texts if variable in used else ())}
+        categories = [level for level in variable.categories if level in named]
+        if variable.categories and not variable.is_text:
+            categories = categories or [0]  # Only a listed number says that it holds numbers.
+        hidden = bool(variable.ret.levels) and variable not in used
+        return Variable(
+            variable.name,
+            Category if hidden else variable.ret,
+            categories=categories,
+            gaps=variable.gaps,
+            text=variable.is_text or hidden,
+            partial=variable.partial or hidden or tuple(categories) != variable.categories,
+        )
+
+    return replace(rules, variables=tuple(map(bare, rules.variables)))
 
 
 def _json(value: Any, **options: Any) -> str:

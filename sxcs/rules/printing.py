@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from ..primitives.infix import PRECEDENCE, literal_text, name_text, tests_of, within
+from ..primitives.basic import MIRROR
+from ..primitives.infix import literal_text, name_text, tests_of, within
+from ..primitives.syntax import PRECEDENCE
 from ..primitives.tree import TRUE
+from ..primitives.types import Date
 from .figures import plain_number
 from .model import Model
 from .rule import Points, outcome_text
@@ -39,7 +42,7 @@ def statements(rules: Model) -> list[str]:
 def essence(rules: Model) -> tuple[str, ...]:
     """The lines that settle the answers."""
     rest = [*heading(rules), *ending(rules)] if rules.form == "points" else []
-    return (*statements(rules), *rest)
+    return (*statements(rules), *declarations(rules), *rest)
 
 
 def heading(rules: Model) -> list[str]:
@@ -56,9 +59,10 @@ def heading(rules: Model) -> list[str]:
 
 
 def ending(rules: Model) -> list[str]:
-    """Limits, costs and, unless two rules make them plain, a list's classes."""
+    """Limits, types, costs and, unless two rules make them plain, a list's classes."""
     limits = zip(("least", "most"), rules.limits, strict=True)
     lines = [f"at {word} {literal_text(end)}" for word, end in limits if end is not None]
+    lines += declarations(rules)
     labels = list(map(outcome_text, rules.classes))
     if rules.form == "list" and labels and not len(labels) == len(set(rules.outcomes)) == 2:
         lines.append(f"classes {', '.join(labels)}")
@@ -68,6 +72,25 @@ def ending(rules: Model) -> list[str]:
         for said, cost in enumerate(row)
         if cost != (said != true)
     ]
+
+
+def declarations(rules: Model) -> list[str]:
+    """The types that the rules' own text does not show."""
+    used = rules.used_variables
+    lines = [
+        f"order of {name_text(v.name)} is {', '.join(map(literal_text, v.ret.levels))}"
+        for v in used
+        if v.ret.levels
+    ]
+    calls = [part for tree in rules.trees for _, part in tree.subtrees() if part.operands]
+    shown = {
+        operand.root
+        for call in calls
+        if Date in call.root.args or (call.root in MIRROR and len(call.variables) == 1)
+        for operand in call.operands
+    }
+    dates = [name_text(v.name) for v in used if issubclass(v.ret, Date) and v not in shown]
+    return lines + [f"dates in {', '.join(dates)}"] * bool(dates)
 
 
 def answer_text(rules: Model, position: int) -> str:
@@ -109,7 +132,11 @@ def subject_text(rules: Model, position: int) -> str:
 def remark(rules: Model, position: int) -> str:
     """A rule's figures, on one line."""
     label = subject_text(rules, position)
-    notes = [f.describe(position, label) for f in (rules.figures, rules.held_out) if f]
+    notes = [rules.figures.describe(position, label)] if rules.figures else []
+    if held := rules.held_out:
+        score, count = held.score_text(position), held.decided[position]
+        brief = f"{score} on " * bool(score) + f"{count} {held.rows}"
+        notes.append(brief if notes else held.describe(position, label))
     return " ".join("; ".join(notes).split())
 
 

@@ -33,7 +33,8 @@ def named_categories(trees: Iterable[Tree]) -> dict[Variable, list[Any]]:
 def notice_categories(trees: Iterable[Tree]) -> None:
     """Hold the categories in some rules against those that their columns are known to have."""
     for variable, named in named_categories(trees).items():
-        _notice(f"column {variable.name!r}", named, variable.categories, variable.categories)
+        if not variable.partial:
+            _notice(f"column {variable.name!r}", named, variable.categories, variable.categories)
 
 
 def notice_labels(rules: Model, y: Any, written: bool) -> None:
@@ -51,7 +52,9 @@ def notice_in_rows(rules: Model, inputs: Inputs, y: Any = None) -> None:
         if variable.is_text:
             codes = np.unique(inputs.columns[variable.name])
             held = {texts[int(code)] for code in codes if 0 <= code < len(texts)}
-            _notice(f"column {variable.name!r}", named, held, held - set(variable.categories))
+            written = variable.partial and rules.figures is None
+            others = held if written else held - set(variable.categories)
+            _notice(f"column {variable.name!r}", named, held, others)
     if y is not None:
         notice_labels(rules, y, written=not rules.classes)
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from sxcs import RuleSet
 from sxcs.cli import app
-from sxcs.rules import model_file
+from sxcs.rules import codec, model_file
 from sxcs.rules.parsing.parser import parse
 
 MARKUP = "<script>$x^$</script>"
@@ -54,8 +55,8 @@ def report(model="rules.txt"):
 def test_the_figures_are_those_of_the_table():
     sections = Page(report()).sections
     assert "75.0%" in sections["top"]
-    assert sections["rules"][-9:-4] == ["`<b>` > 2", "and y < 9", MARKUP, "2", "100.0%"]
-    assert sections["rules"][-4:] == ["else", "low", "2", "50.0%"]
+    assert sections["rules"][-12:-7] == ["`<b>` > 2", "and y < 9", MARKUP, "2", "100.0%"]
+    assert sections["rules"][-6:-1] == ["else", "low", "2", "50.0%", "12% to 88%"]
     assert sections["confusion"][-8:] == [MARKUP, "2", "1", "66.7%", "low", "0", "1", "100.0%"]
     assert sections["columns"][-4:] == ["y", "1", "0.0 points", "Not used: spare."]
     assert "only rules" in sections["curve"][-1]
@@ -90,3 +91,21 @@ def test_a_missing_extra_is_named(monkeypatch):
     result = CliRunner().invoke(app, "report rules.txt table.csv --out page.html")
     assert result.exit_code == 1
     assert "sxcs[report]" in result.stderr
+
+
+def test_a_scorecard_with_costs_a_front_and_held_out_figures():
+    card = RuleSet.parse(
+        f'points for label = "{MARKUP}" against "low"\nodds double every 2\nstart at -1\n'
+        f'if `<b>` > 2 then +4\nadd 1 * y\ncost of answering "low" for "{MARKUP}" is 1.2'
+    )
+    card = card.tested([{"<b>": 3, "y": 0}] * 7, ["low"] * 7)
+    model_file.write("model.json", card, {"front": codec.front_to_json([card[:0], card[:1], card])})
+    page = Page(report("model.json"))
+    assert "script" not in page.tags
+    top = page.sections["top"]
+    assert top[top.index("cost on these rows") + 1] == "0.3 a row"
+    assert top[top.index("AUC") + 1] == "0.833"
+    assert {"Held-out rows", "7", "+4", "always"} <= set(page.sections["rules"])
+    assert "True positive rate" in page.sections["roc"]
+    assert "Observed share" in page.sections["calibration"]
+    assert {"Cost against size", "Nodes"} <= set(page.sections["sizes"])

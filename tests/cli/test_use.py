@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import subprocess
 import sys
 from importlib.metadata import version
@@ -161,3 +162,82 @@ def test_a_closed_pipe_is_quiet():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+CARD = """points for label = "007" against "none"
+odds double every 2 points
+start at -2
+if size > 2 then +4
+if colour == "red" then +6
+cost of answering "none" for "007" is 1.5
+"""
+
+
+def test_probabilities_are_counted_once_and_then_ship_with_the_rules():
+    assert "sxcs score" in sxcs("predict rules.txt table.csv --proba", 1).stderr
+    result = sxcs("score rules.txt table.csv")
+    assert "counted on these rows" in result.stderr
+    Path("counted.txt").write_text(result.stdout)
+    sxcs("export counted.txt --to json --out model.json")
+    header, *body = rows(sxcs("predict model.json table.csv --proba"))
+    assert header == ["probability_007", "probability_None", "probability_none", "prediction"]
+    assert body[2] == ["0.476", "0.095", "0.429", "none"]
+
+
+def test_score_leads_with_cost_and_takes_weights():
+    Path("card.txt").write_text(CARD)
+    Path("table.csv").write_text("size,colour,label,w\n3,blue,007,1\n1,blue,007,3\n1,blue,none,4\n")
+    cost, accuracy, rest = sxcs("score card.txt table.csv").stdout.splitlines()[-3:]
+    assert (cost[:26], accuracy[:25]) == ("# Overall cost: 0.5 a row ", "# Overall accuracy: 66.7%")
+    assert 'recall for "007" 50.0%, AUC 0.750, log loss 0.637' in rest
+    assert "accuracy: 62.5%" in sxcs("score card.txt table.csv --weight w").stdout
+
+
+@pytest.mark.parametrize(("old", "new"), [("red", "rde"), ("007", "0007")])
+def test_a_misspelling_is_noticed(old, new):
+    assert "did you mean" not in sxcs("score rules.txt table.csv").stderr
+    Path("rules.txt").write_text(Path("rules.txt").read_text().replace(old, new, 1))
+    assert f"did you mean '{old}'" in sxcs("score rules.txt table.csv").stderr
+
+
+def test_compare_names_the_rules_behind_each_difference():
+    Path("card.txt").write_text(CARD)
+    assert "agree on all 4 rows" in sxcs("compare rules.txt rules.txt table.csv").stdout
+    lines = sxcs("compare rules.txt card.txt table.csv --out differ.csv").stdout.splitlines()
+    assert lines[2:] == [
+        "They differ on 1 of 4 rows (25.0%); A is right on 1 and B on 0.",
+        "",
+        'Row 3: A answers "None" and B "007"; A is right on 1 and B on 0',
+        '  A: rule 3: if colour == "red" then label = "None"',
+        '  B: rule 2: if colour == "red" then +6',
+    ]
+    assert Path("differ.csv").read_text().splitlines()[1].startswith("3,None,None,")
+
+
+def test_compare_quantities_without_a_target():
+    Path("a.txt").write_text("start at 1\nif size > 2 then +5\nif size > 0 then +1\n")
+    Path("b.txt").write_text("if size > 0 then y := 2\nelse y := 1\n")
+    printed = sxcs("compare a.txt b.txt table.csv").stdout
+    assert "Row 2: B is 5 below A on average\n  A: rule 1: if size > 2 then +5" in printed
+    assert "labels and the other" in sxcs("compare a.txt rules.txt table.csv", 1).stderr
+
+
+def test_export_options():
+    sql = sxcs("export rules.txt --to sql --dialect mysql --table shop.sales").stdout
+    assert "FROM `shop`.`sales`" in sql
+    assert "mine_predict(" in sxcs("export rules.txt --to c --name mine").stdout
+
+
+def test_a_full_disk_leaves_the_old_output(monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(28, "No space left on device")
+
+    Path("out.csv").write_text("old")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    assert "No space" in sxcs("predict rules.txt table.csv --out out.csv", 1).stderr
+    assert Path("out.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize("command", ["", "predict", "fit", "run"])
+def test_flags_are_shown_without_a_type(command):
+    assert "<bool>" not in sxcs(f"{command} --help").stdout

@@ -1,19 +1,20 @@
 """Seeded random rule sets and tables, and ways to run their exports."""
 
-import math
 import shutil
-import sqlite3
 import subprocess
 
-import duckdb
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
-from random_trees import VARIABLES, random_condition, random_number, random_rows
+from databases import SERVERS, loaded
+from random_trees import VARIABLES, pick, random_condition, random_number, random_rows
 
-from sxcs.primitives.types import Boolean
-from sxcs.rules.ruleset import Rule, RuleSet
+from sxcs.primitives.tree import TRUE
+from sxcs.primitives.types import Category
+from sxcs.rules.rule import Points
+from sxcs.rules.ruleset import Rule, RuleSet, encode_for
+
+INEXACT = ("log", "exp", "sin", "cos", "km_between")  # Libraries round these differently.
 
 
 def random_rule_set(rng, formulas=False, **options):
@@ -22,6 +23,34 @@ def random_rule_set(rng, formulas=False, **options):
 
     conditions = [random_condition(rng, **options) for _ in range(rng.integers(6))]
     return RuleSet(tuple(Rule(c, outcome()) for c in conditions), outcome(), VARIABLES)
+
+
+def random_model(rng, **options):
+    """A list with probabilities, or a scorecard of any kind; perhaps with costs."""
+    classes = tuple("abcd"[: rng.choice([0, 2, 2, 3, 4])])
+    if rng.random() < 0.25:
+        rules = random_rule_set(rng, **options)
+        rules = rules.with_probabilities(tuple("abc"), rng.dirichlet([0.5] * 3, len(rules) + 1))
+    else:
+        moved = np.ones(len(classes) or 1)
+        if len(classes) == 2 and rng.random() < 0.8:
+            moved[rng.integers(2)] = 0
+
+        def points(per=None):
+            return Points(moved * rng.choice([0, 1, 1, -1, 2, -3, 0.1], len(moved)), per)
+
+        def term():
+            condition = random_condition(rng, **options) if rng.random() < 0.8 else TRUE
+            return Rule(condition, points(random_number(rng) if rng.random() < 0.3 else None))
+
+        limits = (None, None) if classes else (pick(rng, (None, -1)), pick(rng, (None, 2.5)))
+        shape = {"classes": classes, "doubling": 2 if classes else None, "limits": limits}
+        rules = RuleSet([term() for _ in range(rng.integers(6))], points(), VARIABLES, **shape)
+    if rules.classes and rng.random() < 0.5:
+        count = len(rules.classes)
+        costs = rng.choice([1, 1, 1, 2, 5, 0], (count, count)) * (1 - np.eye(count))
+        rules = rules.with_costs(rules.classes, costs)
+    return rules
 
 
 def random_table(rng, rows=300):
@@ -36,77 +65,92 @@ def gaps_as_none(values):
 
 
 def run_python(rules, table):
+    """The answers and any probabilities, as each of the runners gives them."""
     module = {}
     exec(rules.export("python"), module)
     # A gap is in turn NaN, None and an absent key.
     rows = table.to_dict("records")
     rows[1::3] = [{k: None if pd.isna(v) else v for k, v in r.items()} for r in rows[1::3]]
     rows[2::3] = [{k: v for k, v in r.items() if not pd.isna(v)} for r in rows[2::3]]
-    return gaps_as_none(map(module["predict"], rows))
+    shares = map(module["predict_proba"], rows) if rules.has_probabilities else []
+    answers = gaps_as_none(map(module["predict"], rows))
+    return answers, [[each[label] for label in rules.classes] for each in shares]
 
 
-def run_sqlite(rules, table):
-    connection = sqlite3.connect(":memory:")
-    table.to_sql("t", connection, index=False)
-    answers = [row[0] for row in connection.execute(f"SELECT {rules.export('sql')} FROM t")]
-    connection.close()
-    return answers
-
-
-_DUCKDB = duckdb.connect(config={"threads": 1})
-
-
-def run_duckdb(rules, table):
-    """Every other gap among the floats is a true NaN, which DuckDB does not take for NULL."""
-    columns = {}
-    for name, column in table.items():
-        null = column.isna().to_numpy() & (np.arange(len(table)) % 2 == 0)
-        floats = column.dtype.kind == "f"
-        columns[name] = pa.array(column.to_numpy(), mask=null) if floats else pa.array(column)
-    _DUCKDB.register("t", pa.table(columns))
-    return [row[0] for row in _DUCKDB.execute(f"SELECT {rules.export('sql')} FROM t").fetchall()]
+def run_sql(rules, table, database, dialect):
+    """Runs the expression, and the whole query if the rules have probabilities."""
+    with loaded(table, database) as fetch:
+        answers = [
+            row[0] for row in fetch(f"SELECT {rules.export('sql', dialect=dialect)} FROM t")[1]
+        ]
+        if not rules.has_probabilities:
+            return answers, []
+        names, rows = fetch(rules.export("sql", dialect=dialect, table="t"))
+    assert [row[-1] for row in rows] == answers
+    places = [at for at, name in enumerate(names) if name.startswith("probability_")]
+    return answers, [[row[at] for at in places] for row in rows]
 
 
 def run_c(rules, table, folder):
     if shutil.which("cc") is None:
         pytest.skip("no C compiler")
+    inputs = encode_for(rules, table)
 
     def cell(value):
         return "".join(f"\\{byte:03o}" for byte in value.encode()).join('""')
 
     def column(variable):
         values = table[variable.name]
-        if variable.ret is Boolean or pd.api.types.is_numeric_dtype(values):
-            return ["NAN" if pd.isna(v) else float(v).hex() for v in values]
-        return ["NULL" if pd.isna(v) else cell(v) for v in values]
+        if issubclass(variable.ret, Category) and not pd.api.types.is_numeric_dtype(values):
+            return ["NULL" if pd.isna(v) else cell(v) for v in values]
+        return ["NAN" if np.isnan(v) else v.hex() for v in inputs.columns[variable.name].tolist()]
 
     columns = [column(variable) for variable in rules.used_variables] or [["0"] * len(table)]
     rows = ",".join("{" + ",".join(row) + "}" for row in zip(*columns, strict=True))
-    text = isinstance(rules.default, str)
-    show = 'printf("%s%c", answer, 0)' if text else 'printf("%.17g%c", (double)answer, 0)'
+    text = any(isinstance(label, str) for label in rules.labels)
+    show = 'printf("%s%c", answer, 0);' if text else 'printf("%.17g%c", (double)answer, 0);'
+    count = len(rules.classes) if rules.has_probabilities else 0
+    if count:
+        show += f"double p[{count}]; predict_proba(rows + i, p);"
+        show += "".join(f'printf("%.17g%c", p[{k}], 0);' for k in range(count))
     main = f"""
 #include <stdio.h>
 static const struct row rows[] = {{{rows}}};
 int main(void) {{
-    for (int i = 0; i < {len(table)}; i++) {show.replace("answer", "predict(rows + i)")};
+    for (int i = 0; i < {len(table)}; i++) {{ {show.replace("answer", "predict(rows + i)")} }}
 }}
 """
     (folder / "rules.c").write_text(rules.export("c") + main)
     flags = ["-std=c99", "-Wall", "-Werror", "-Wno-tautological-compare", "-Wno-address"]
     subprocess.run(["cc", *flags, "rules.c", "-o", "rules", "-lm"], cwd=folder, check=True)
     output = subprocess.run([folder / "rules"], capture_output=True, check=True).stdout
-    answers = output.decode().split("\0")[:-1]
-    return answers if text else [None if math.isnan(float(a)) else float(a) for a in answers]
+    cells = np.array(output.decode().split("\0")[:-1], dtype=object).reshape(len(table), -1)
+    answers = cells[:, 0].tolist() if text else gaps_as_none(map(float, cells[:, 0]))
+    return answers, cells[:, 1:].astype(float).tolist() if count else []
 
 
 def assert_exports_agree(rules, table, folder=None):
-    """Runs the C export too if there is a folder to compile it in."""
-    expected = gaps_as_none(rules.predict(table).tolist())
-    if any(getattr(node, "name", "") == "log" for tree in rules.trees for node in tree):
-        # Libraries round logarithms differently.
-        expected = [pytest.approx(e, rel=1e-12) if type(e) is float else e for e in expected]
-    assert run_python(rules, table) == expected, rules
-    assert run_sqlite(rules, table) == expected, rules
-    assert run_duckdb(rules, table) == expected, rules
+    """Runs the C export too if there is a folder to compile it in, and any servers' dialects."""
+
+    def check(rows, answers, shares, where):
+        expected = gaps_as_none(rules.predict(rows).tolist())
+        if any(getattr(node, "name", "") in INEXACT for tree in rules.trees for node in tree):
+            expected = [pytest.approx(e, rel=1e-12) if type(e) is float else e for e in expected]
+        assert answers == expected, f"{where}:\n{rules}"
+        if rules.has_probabilities:
+            np.testing.assert_allclose(
+                shares, rules.predict_proba(rows), 1e-9, 1e-100, err_msg=where
+            )
+
+    check(table, *run_python(rules, table), "python")
+    for database in ("sqlite", "duckdb"):
+        # Most rules are written alike with the dialect and without it.
+        texts = {rules.export("sql", dialect=d).partition("*/")[2]: d for d in (database, None)}
+        for dialect in texts.values():
+            check(table, *run_sql(rules, table, database, dialect), database)
+    for server in SERVERS:  # These stop with an error where a result leaves a double's range.
+        sizes = table.select_dtypes("floating").abs()
+        tame = table[~((sizes > 1e15) | ((sizes > 0) & (sizes < 1e-15))).any(axis=1)]
+        check(tame, *run_sql(rules, tame, server, server), server)
     if folder:
-        assert run_c(rules, table, folder) == expected, rules
+        check(table, *run_c(rules, table, folder), "c")

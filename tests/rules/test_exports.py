@@ -2,23 +2,28 @@
 
 import csv
 import io
+import shutil
 import sqlite3
 import subprocess
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
 import pandas as pd
 import pytest
+import sqlglot
 import sympy
+from databases import SERVERS, connection, loaded
 from markdown_it import MarkdownIt
-from random_rules import assert_exports_agree, random_rule_set, random_table
+from random_rules import assert_exports_agree, random_model, random_rule_set, random_table
 from random_trees import VARIABLES
 
 from sxcs.primitives import Boolean, Category, Number, Variable, primitive
 from sxcs.primitives.basic import equal, greater
 from sxcs.primitives.errors import InputError
 from sxcs.primitives.tree import Tree
+from sxcs.rules import export
 from sxcs.rules.export._code import numeral
 from sxcs.rules.ruleset import Rule, RuleSet
 
@@ -29,11 +34,11 @@ AWKWARD = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(70))
 def test_random_rule_sets(seed, tmp_path):
     rng = np.random.default_rng(seed)
-    rules = random_rule_set(rng, formulas=seed % 2)
-    assert_exports_agree(rules, random_table(rng), tmp_path if seed < 30 else None)
+    rules = random_model(rng, depth=2) if seed % 2 else random_rule_set(rng, formulas=seed % 4)
+    assert_exports_agree(rules, random_table(rng), tmp_path if seed < 36 else None)
     assert rules.export("latex").count("{") == rules.export("latex").count("}")
 
 
@@ -106,7 +111,14 @@ def test_awkward_text_stays_text_in_documents():
     assert r"back\textbackslash{}" in latex
 
 
-@primitive(python="{0} % {1}", sql="MOD({0}, {1})", c="fmod({0}, {1})", symbol="%")
+@primitive(
+    python="{0} % {1}",
+    sql="MOD({0}, {1})",
+    postgres="{0} - {1} * TRUNC({0} / NULLIF({1}, 0))",
+    spark="PMOD({0}, {1})",
+    c="fmod({0}, {1})",
+    symbol="%",
+)
 def remainder(a: Number, b: Number) -> Number:
     return np.fmod(a, b)
 
@@ -204,3 +216,110 @@ def test_to_sympy():
     formulas = RuleSet.parse("x > 1 -> 2 * x\nelse 0").to_sympy()
     assert [formulas.subs(x, value) for value in (1, 3)] == [0, 6]
     assert str(RuleSet.parse("x > 1 -> 'a'\nelse 'b'").to_sympy().subs(x, 2)) == '"a"'
+
+
+SERVER_TABLES = {
+    "postgres": "flag BOOLEAN, bit SMALLINT, n INTEGER, price NUMERIC(8, 2), name VARCHAR(9)",
+    "mysql": "flag BOOLEAN, bit SMALLINT, n INTEGER, price DECIMAL(8, 2), name VARCHAR(9) "
+    "CHARACTER SET latin1",
+}
+
+
+@pytest.mark.parametrize("server", SERVERS)
+def test_columns_as_servers_really_hold_them(server):
+    rules = RuleSet.parse(
+        "name == 'é' -> 1\nflag and not bit -> 2\nprice * 3 > 0.3 and n / 2 == 0.5 -> 3\nelse 4"
+    )
+    rows = [
+        (False, 0, 0, 0, "é"),
+        (True, 0, 0, 0, "É"),
+        (True, 1, 1, 0.1, "é "),
+        (False, 0, 0, 0, "e"),
+    ]
+    table = pd.DataFrame(rows, columns=["flag", "bit", "n", "price", "name"])
+    with loaded(table, server) as fetch:
+        cursor = connection(server).cursor()
+        cursor.execute("DROP TABLE t")
+        cursor.execute(f"CREATE TEMPORARY TABLE t ({SERVER_TABLES[server]})")
+        cursor.executemany("INSERT INTO t VALUES (%s, %s, %s, %s, %s)", rows)
+        answers = fetch(f"SELECT {rules.export('sql', dialect=server)} FROM t")[1]
+    assert [answer for (answer,) in answers] == rules.predict(table).tolist() == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "spark"])
+def test_translated_dialects_mean_the_same_when_translated_back(dialect):
+    rng = np.random.default_rng(1)
+    for _ in range(4):
+        rules, table = random_model(rng, depth=1, arithmetic=0), random_table(rng, 60)
+        sql = rules.export("sql", dialect=dialect, table="t")
+        assert "never run" in sql.splitlines()[0]
+        assert ("`" in sql) == (dialect != "snowflake")
+        with loaded(table, "duckdb") as fetch:
+            rows = fetch(sqlglot.transpile(sql, read=dialect, write="duckdb")[0])[1]
+        assert [row[-1] for row in rows] == pytest.approx(rules.predict(table).tolist())
+
+
+def test_a_primitives_own_spelling_of_a_translated_dialect_is_used():
+    rules = RuleSet.parse("else y := (x % 3) % 2", primitives=CUSTOM)
+    assert "PMOD" not in rules.export("sql", dialect="bigquery")
+    assert " ".join(rules.export("sql", dialect="spark").split()).count("PMOD(") > 1
+
+
+def test_exports_say_what_they_are_for_and_what_input_they_need():
+    rules = RuleSet.parse("c == 'u' -> 1\nelse 0")
+    assert "For SQLite and DuckDB" in rules.export("sql")
+    assert all("a mark such as NA" in rules.export(to) for to in ("python", "sql", "c"))
+    with pytest.raises(InputError, match="choose from sqlite"):
+        rules.export("sql", dialect="oracle")
+    with pytest.raises(InputError, match="dialect does not apply to c; it is for sql"):
+        rules.export("c", dialect="mysql")
+    with pytest.raises(InputError, match="no name for C"):
+        rules.export("c", name="two words")
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
+@pytest.mark.parametrize("apart", [False, True])
+def test_two_c_exports_share_a_program(apart, tmp_path):
+    rules = RuleSet.parse(
+        "if contains_word(t, 'a') and x / 2 > 1 then risk = 1 (90%)\nelse risk = 0 (80%)"
+    )
+    sources = [rules.export("c"), replace(rules, target="fee").export("c")]
+    sources.append(rules.export("c", name="Mine"))
+    calls = 'risk_predict(&(struct risk_row){"a", 3}) + fee_predict(&(struct fee_row){"a", 3})'
+    sources.append(
+        f"int main(void) {{ return {calls} + Mine_predict(&(struct Mine_row){{0, 3}}); }}"
+    )
+    if apart:
+        declared = "struct @_row { const char *t; double x; }; long long @_predict(void *);"
+        sources[-1] = (
+            "".join(declared.replace("@", n) for n in ("risk", "fee", "Mine")) + sources[-1]
+        )
+    for number, source in enumerate(sources if apart else ["".join(sources)]):
+        (tmp_path / f"{number}.c").write_text(source)
+    subprocess.run(["cc", *tmp_path.glob("*.c"), "-o", tmp_path / "both", "-lm"], check=True)
+    assert subprocess.run([tmp_path / "both"]).returncode == 2
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no LaTeX")
+def test_the_latex_compiles(tmp_path):
+    rng = np.random.default_rng(0)
+    table = random_table(rng, 30)
+    models = [random_model(rng) for _ in range(8)] + [random_rule_set(rng, True) for _ in range(8)]
+    models = [m.scored(table, range(30) if m.has_formulas else m.predict(table)) for m in models]
+    awkward = awkward_rules()[0]
+    models.append(RuleSet([r for r in awkward if r.outcome.isascii()], "", awkward.variables))
+    models.append(RuleSet.parse("dwarfs(u, square(v) + 1e-9) -> 1\nelse 0", primitives=CUSTOM))
+    body = "\n".join(rules.export("latex") for rules in models)
+    (tmp_path / "rules.tex").write_text(
+        rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}"
+    )
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "rules.tex"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert result.returncode == 0, result.stdout[-1500:]
+
+
+def test_a_new_format_is_one_new_file(tmp_path, monkeypatch):
+    (tmp_path / "tally.py").write_text("FORMATS = {'tally': lambda rules: '|' * len(rules)}")
+    monkeypatch.setattr(export, "__path__", [*export.__path__, str(tmp_path)])
+    monkeypatch.setattr(export, "formats", export.formats.__wrapped__)
+    assert RuleSet.parse("x > 1 -> 1\nx < 0 -> 2\nelse 0").export("tally") == "||"

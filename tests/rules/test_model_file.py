@@ -3,11 +3,13 @@
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from random_rules import random_rule_set
 
@@ -117,3 +119,25 @@ read_model({str(path)!r})[0].predict([{{"x": 2, "c": "u"}}])
 print(json.dumps(list(sys.modules)))"""
     modules = json.loads(subprocess.check_output([sys.executable, "-c", script]))
     assert not {"numba", "sympy", "sklearn"} & set(modules)
+
+
+def test_a_rules_only_file_holds_no_value_that_the_rules_do_not_name(path):
+    table = pd.DataFrame(
+        {
+            "note": ["secret one", "named"],
+            "twin": ["secret two", "named"],
+            "unused": ["secret three", "named"],
+            "grade": pd.Categorical(["secret four", "named"], ordered=True),
+            "code": pd.Categorical([7301, 7302]),
+            "salary": [7303.5, 7304.5],
+        }
+    )
+    text = "note == 'named' and salary > 1 -> 1\nnote == twin or is_missing(code) -> 2\nelse 0"
+    rules = RuleSet.parse(text, table=table)
+    rules.save(path)
+    assert not re.search("secret|730", path.read_text())
+    loaded, _ = read_model(path)
+    assert loaded.predict(table.to_numpy()).tolist() == [0, 1]
+    assert all(loaded.export(to) == rules.export(to) for to in ("python", "sql", "c"))
+    model_file.write(path, rules, {})
+    assert "secret three" in path.read_text()

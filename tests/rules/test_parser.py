@@ -146,3 +146,22 @@ def test_garbled_text_parses_or_is_refused():
         else:
             assert RuleSet.parse(str(rules), rules.variables) == rules
     assert 0 < refused < 600
+
+
+def test_long_rules_wrap_and_ranges_print_as_ranges():
+    tests = [f"a_rather_long_column_name_{number} > 1" for number in range(3)]
+    rules = RuleSet.parse(
+        f"{' and '.join(tests)} and x >= 1 and x < 2 -> 1\nx > 1 and y < 2 -> 2\nelse 0"
+    )
+    assert str(rules).splitlines()[:6] == [
+        f"if {tests[0]}",
+        *(f"    and {test}" for test in (*tests[1:], "1 <= x < 2")),
+        "    then prediction = 1",
+        "if x > 1 and y < 2 then prediction = 2",
+    ]
+    assert RuleSet.parse(str(rules)).rules == rules.rules
+
+
+@pytest.mark.parametrize("text", ["p and (1 < x < 2)", "not (1 < x < 2) or 0 <= x - y <= 1 and p"])
+def test_ranges_keep_their_brackets(text):
+    assert str(*parse_rules(f"{text} -> 1")) == f"{text} -> 1"

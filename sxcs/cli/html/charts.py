@@ -12,6 +12,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 from ...primitives.types import Array
 
 BLUE, ORANGE, GREY = "#2563a8", "#c2620a", "#8a919c"
+COLOURS = (BLUE, ORANGE, "#1b7f5c", "#a23b72", "#6b5bb5", "#7a6a00")
 _MOST_POINTS = 2000
 
 
@@ -36,11 +37,31 @@ def learning_curve(curve: Mapping[str, Sequence[float]], percent: bool) -> str:
     return _svg(axes, "curve")
 
 
-def score_by_size(sizes: Sequence[int], scores: Sequence[float], percent: bool) -> str:
-    axes = _axes("Rules kept", "Accuracy" if percent else "R²", percent)
+def score_by_size(
+    sizes: Sequence[int], scores: Sequence[float], title: str, across: str, own: int
+) -> str:
+    """`own` is the position of the model that the report is about."""
+    axes = _axes(across, title, percent=title == "Accuracy")
     axes.plot(sizes, scores, color=BLUE, marker="o", markersize=4)
+    axes.plot(sizes[own], scores[own], "o", color=ORANGE, markersize=11, fillstyle="none", mew=2)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return _svg(axes, "sizes")
+
+
+def roc(curves: Sequence[tuple[Array, Array]], answers: Sequence[tuple[float, float]]) -> str:
+    """`answers` says where on each curve the model's own answers lie."""
+    axes = _unit_square("False positive rate", "True positive rate")
+    for (across, up), point, colour in zip(curves, answers, COLOURS, strict=False):
+        axes.plot(across, up, color=colour)
+        axes.plot(*point, "o", color=colour)
+    return _svg(axes, "roc")
+
+
+def calibration(predicted: Array, observed: Array, lows: Array, highs: Array) -> str:
+    axes = _unit_square("Predicted probability", "Observed share")
+    axes.vlines(predicted, lows, highs, color=BLUE, alpha=0.4, linewidth=2)
+    axes.plot(predicted, observed, "o", color=BLUE, markersize=5)
+    return _svg(axes, "calibration")
 
 
 def residuals(predictions: Array, truth: Array) -> str:
@@ -52,11 +73,19 @@ def residuals(predictions: Array, truth: Array) -> str:
     return _svg(axes, "residuals")
 
 
+def _unit_square(across: str, up: str) -> Axes:
+    axes = _axes(across, up, percent=True)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle=":")
+    return axes
+
+
 def _axes(across: str, up: str, percent: bool) -> Axes:
     axes = Figure(figsize=(5.2, 3.1), layout="constrained").subplots()
     axes.set(xlabel=across, ylabel=up)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", color="#e5e7eb")
+    axes.ticklabel_format(scilimits=(-9, 15), useOffset=False)
     if percent:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     return axes

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from ...primitives.basic import and_, or_, xor
 from ...primitives.definition import Primitive
 from ...primitives.errors import InputError
-from ...primitives.infix import ATOM, COMPARES, PRECEDENCE
+from ...primitives.infix import ATOM, COMPARES
+from ...primitives.syntax import PRECEDENCE
 from ...primitives.types import Boolean
 
 OR, AND = PRECEDENCE["or"], PRECEDENCE["and"]
@@ -65,7 +66,7 @@ def joined(node: Primitive, language: str, parts: Iterable[Code]) -> Code:
         return first
     level = {and_: AND, or_: OR}[node]
     texts = [part.text if part.level == level else part.within(AND + 1) for part in parts]
-    return Code(bounded(node.spellings[language].format("", "").join(texts), language), level)
+    return Code(bounded(str(node.spelling(language)).format("", "").join(texts), language), level)
 
 
 def fill(form: str, operands: Sequence[Code], language: str, needs: Sequence[int] = ()) -> str:
@@ -95,7 +96,9 @@ def bounded(text: str, language: str) -> str:
 
 def comment(text: str) -> str:
     """Text with no character that could end a comment, a string or a statement."""
-    return " ".join(re.sub(r"[^\w ,.%+():-]", " ", text.replace('"', "").replace(";", ":")).split())
+    return " ".join(
+        re.sub(r"[^\w ,.%+():<=>-]", " ", text.replace('"', "").replace(";", ":")).split()
+    )
 
 
 class Names:

@@ -92,7 +92,7 @@ def _translated(expression: Any, slots: dict[Any, str], language: str) -> Code:
         return Code(fill(_DIALECT_FORMS.get((language, name), text), operands, language))
 
     def operator(node: Primitive, *operands: Code) -> Code:
-        return applied(node, node.spellings[family], language, operands)
+        return applied(node, str(node.spelling(language)), language, operands)
 
     if expression in slots:
         return Code(slots[expression])

@@ -7,16 +7,16 @@ from ...primitives.errors import InputError
 
 @dataclass(frozen=True)
 class Dialect:
-    """In each form, {} stands for a column."""
+    """In each form, {0} stands for a column."""
 
     name: str  # The key of a primitive's spelling.
     title: str
+    seconds: str  # From 1970 to a date or time, on the clock that it shows.
     quote: str = '"'
     double: str = "DOUBLE"
-    truth: str = "{}"  # As 1 or 0, from a Boolean or a number.
-    text: str = "{}"  # For functions, in which case must matter.
-    exact_text: str = "{}"  # For equality, in which trailing spaces must matter too.
-    seconds: str | None = None  # From 1970 to a date or time, on the clock that it shows.
+    truth: str = "{0}"  # As 1 or 0, from a Boolean or a number.
+    text: str = "{0}"  # For functions, in which case must matter.
+    exact_text: str = "{0}"  # For equality, in which trailing spaces must matter too.
     bare_doubles: bool = True  # Whether 1e0 is a double, and not a decimal.
     overflows: bool = True  # Whether a result out of range is infinite, and not an error.
     subqueries: bool = True  # Whether a table within an expression can see the row.
@@ -33,22 +33,38 @@ class Dialect:
         return f"_utf8mb4 X'{text.encode().hex()}'" if "\\" in text else f"_utf8mb4{quoted}"
 
 
-PORTABLE = Dialect("sql", "SQLite and DuckDB")
+def _seconds_by_arithmetic() -> str:
+    """SQLite and DuckDB share no function on dates, but both can cut up ISO text."""
+    year, month, day, hours, minutes, seconds = (
+        f"CAST(SUBSTR(CAST({{0}} AS TEXT) || ' 00:00:00', {start}, {size}) AS DOUBLE)"
+        for start, size in ((1, 4), (6, 2), (9, 2), (12, 2), (15, 2), (18, 2))
+    )
+    months = f"(12 * {year} + {month} - 3)"  # From a March, so that leap days end their years.
+    days = [
+        f"FLOOR(367 * ({months} + 1) / 12) - 2 * FLOOR({months} / 12)",
+        *(f"{sign} FLOOR({months} / {12 * n})" for sign, n in (("+", 4), ("-", 100), ("+", 400))),
+        f"+ {day} - 719499",
+    ]
+    clock = [f"+ 3600 * {hours}", f"+ 60 * {minutes}", f"+ {seconds}"]
+    return "\n  ".join(["86400 * (", *days, ")", *clock])
+
+
+PORTABLE = Dialect("sql", "SQLite and DuckDB", _seconds_by_arithmetic())
 DIALECTS = {
     dialect.name: dialect
     for dialect in (
-        Dialect("sqlite", "SQLite", seconds="STRFTIME('%s', SUBSTR({}, 1, 19))"),
+        Dialect("sqlite", "SQLite", seconds="STRFTIME('%s', SUBSTR({0}, 1, 19))"),
         Dialect(
             "duckdb",
             "DuckDB",
-            seconds="EPOCH(CAST(SUBSTR(CAST({} AS TEXT), 1, 19) AS TIMESTAMP))",
+            seconds="EPOCH(CAST(SUBSTR(CAST({0} AS TEXT), 1, 19) AS TIMESTAMP))",
         ),
         Dialect(
             "postgres",
             "PostgreSQL",
             double="DOUBLE PRECISION",
-            truth="CAST({} AS INTEGER)",
-            seconds="EXTRACT(EPOCH FROM CAST(SUBSTR(CAST({} AS TEXT), 1, 19) AS TIMESTAMP))",
+            truth="CAST({0} AS INTEGER)",
+            seconds="EXTRACT(EPOCH FROM CAST(SUBSTR(CAST({0} AS TEXT), 1, 19) AS TIMESTAMP))",
             bare_doubles=False,
             overflows=False,
             folds_case=False,
@@ -57,9 +73,9 @@ DIALECTS = {
             "mysql",
             "MySQL and MariaDB",
             quote="`",
-            text="(CONVERT({} USING utf8mb4) COLLATE utf8mb4_bin)",
-            exact_text="CAST(CONVERT({} USING utf8mb4) AS BINARY)",
-            seconds="TIMESTAMPDIFF(SECOND, '1970-01-01', SUBSTR({}, 1, 19))",
+            text="(CONVERT({0} USING utf8mb4) COLLATE utf8mb4_bin)",
+            exact_text="CAST(CONVERT({0} USING utf8mb4) AS BINARY)",
+            seconds="TIMESTAMPDIFF(SECOND, '1970-01-01', SUBSTR({0}, 1, 19))",
             overflows=False,
             subqueries=False,
         ),

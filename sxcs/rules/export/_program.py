@@ -17,8 +17,8 @@ from ...primitives.tree import TRUE, Tree
 from ...primitives.types import Boolean
 from .. import printing
 from ..model import Model
-from ._code import Code, Names, bounded, comment, joined
-from ._spelling import spell
+from ._code import Code, Names, applied, bounded, comment, joined
+from ._spelling import constants_of, spell, template
 
 # An overflow inside a run of these shows in its result, so one check serves the whole run.
 CARRY_OVERFLOW = (basic.add, basic.subtract, basic.multiply, extra.weigh, basic.absolute)
@@ -30,11 +30,11 @@ def remark(rules: Model, position: int) -> str:
 
 def preface(rules: Model, gap: str) -> list[str]:
     """How the rules answer and what input they need, for a program's first comment."""
-    lines = [*printing.heading(rules)[1:], *printing.legend(rules)]
+    lines = [*(f"The {line}." for line in printing.heading(rules)[1:]), *printing.legend(rules)]
     if any(sort_of(Tree(v)) in (Sort.TEXT, Sort.UNLISTED) for v in rules.used_variables):
         lines.append("Text is compared exactly: trim the spaces round it, as sxcs predict does,")
         lines.append(f"and give an empty cell, or a mark such as NA, as {gap}.")
-    return [comment(line.replace("odds double", "The odds double")) for line in lines]
+    return [comment(line) for line in lines]
 
 
 def has_one_total(rules: Model) -> bool:
@@ -64,7 +64,7 @@ class Program(ABC):
 
     def __init__(self, names: Names) -> None:
         self.names = names
-        self.functions: dict[tuple[Primitive, tuple[bool, ...]], tuple[str, str]] = {}
+        self.functions: dict[tuple[Primitive, str, tuple[bool, ...]], tuple[str, str]] = {}
 
     @abstractmethod
     def literal(self, value: Literal) -> Code: ...
@@ -76,7 +76,7 @@ class Program(ABC):
     def is_text(self, tree: Tree) -> bool: ...
 
     @abstractmethod
-    def define(self, name: str, node: Primitive, texts: Sequence[bool]) -> str:
+    def define(self, name: str, node: Primitive, form: str, texts: Sequence[bool]) -> str:
         """A function that wraps gap handling round a spelling. `texts` marks text arguments."""
 
     def terms(self, rules: Model) -> Iterator[tuple[str, str | None, list[str]]]:
@@ -90,6 +90,11 @@ class Program(ABC):
             if additions:
                 test = None if rule.condition == TRUE else self.holds(rule.condition).text
                 yield remark(rules, position), test, additions
+
+    def support(self, key: str) -> list[str]:
+        """The source that the primitives' spellings need, each piece once."""
+        pieces = (node.spelling(key) for node, _, _ in self.functions)
+        return list(dict.fromkeys(filter(None, pieces)))
 
     def holds(self, tree: Tree, wanted: bool = True) -> Code:
         """A test of whether a Boolean tree is true or, if that is not `wanted`, false."""
@@ -123,7 +128,7 @@ class Program(ABC):
         code = self._unchecked(tree)
         return Code(f"{self.finite}({code.text})") if _may_overflow(tree) else code
 
-    def parameters(self, node: Primitive) -> tuple[list[str], Code, bool]:
+    def parameters(self, node: Primitive, form: str) -> tuple[list[str], Code, bool]:
         """A wrapper's parameters, the spelling in terms of them, and whether gaps stop at it."""
         names = [chr(ord("a") + n) if n < 26 else f"a{n}" for n in range(node.arity)]
         strict = (node.shipped and node is not extra.fill) or not node.sees_gaps
@@ -131,7 +136,7 @@ class Program(ABC):
             Code(f"{name} == 1", COMPARES) if strict and kind is Boolean else Code(name)
             for name, kind in zip(names, node.args, strict=True)
         ]
-        return names, spell(node, self.language, operands), strict
+        return names, applied(node, form, self.language, operands), strict
 
     def _unchecked(self, tree: Tree) -> Code:
         node, operands = tree.root, tree.operands
@@ -143,9 +148,10 @@ class Program(ABC):
             return spell(node, self.language, list(map(self._unchecked, operands)))
         if node is extra.count:
             return spell(node, self.language, [self.holds(operands[0])])
-        if node.shipped and node is not basic.xor and sort_of(tree) is Sort.TRUTH:
+        if node in (*basic.COMPARISON, basic.and_, basic.or_, basic.not_):
             return self._call(self.known, [self.holds(tree), self.holds(tree, False)])
-        key = (node, tuple(map(self.is_text, operands)))
+        form = template(node, self.language, constants_of(tree))
+        key = (node, form, tuple(map(self.is_text, operands)))
         if key not in self.functions:
             name = self.names.fresh(node.name)
             self.functions[key] = name, self.define(name, *key)

@@ -1,23 +1,28 @@
 """How a primitive is written in a language, or in a dialect of SQL."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ...primitives.definition import Primitive
 from ...primitives.errors import InputError
+from ...primitives.tree import Tree
 from ._code import Code, applied
 
-LANGUAGES = ("python", "c", "latex", "sql")
 
-
-def spell(node: Primitive, language: str, operands: Sequence[Code]) -> Code:
+def spell(
+    node: Primitive, language: str, operands: Sequence[Code], constants: Sequence[Any] = ()
+) -> Code:
     """A primitive applied to present values."""
-    return applied(node, template(node, language), language, operands)
+    return applied(node, template(node, language, constants), language, operands)
 
 
-def template(node: Primitive, language: str) -> str:
-    form = node.spellings.get(language)
-    if form is None and language not in LANGUAGES:
-        form = node.spellings.get("sql")
+def constants_of(call: Tree) -> list[Any]:
+    """Each operand's value if it is a constant, since a spelling may depend on that."""
+    return [operand.root.value if operand.is_constant else None for operand in call.operands]
+
+
+def template(node: Primitive, language: str, constants: Sequence[Any] = ()) -> str:
+    form = node.spelling(language, constants)
     if form is None and node.sympy is not None and (language == "latex" or not node.sees_gaps):
         from ._derived import derived  # It brings sympy.
 

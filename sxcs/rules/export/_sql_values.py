@@ -5,20 +5,24 @@ every number, and DuckDB and SQLite overflow to infinity. So an expression comes
 that must hold for its value to count. `x * 0 = 0` is the guard that x is finite.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from ...conditions.sorts import Sort, sort_of
 from ...primitives import basic, extra
 from ...primitives.definition import Primitive
-from ...primitives.infix import ATOM, COMPARES, PRECEDENCE
+from ...primitives.infix import ATOM, COMPARES
+from ...primitives.syntax import PRECEDENCE
 from ...primitives.terminals import Constant, Literal, Variable
 from ...primitives.tree import Tree
+from ...primitives.types import Date
 from ._code import Code, bounded, joined, number, numeral
 from ._dialects import Dialect
 from ._program import CARRY_OVERFLOW
-from ._spelling import spell
+from ._spelling import constants_of, spell
 
 _SMALL = 2**24  # Whole numbers below this are exact in every numeric column type.
+_PRESENT_ONLY = (extra.fill, extra.sin, extra.cos)  # A database may refuse the sine of infinity.
 _FALSE_ON_NAN = (basic.less, basic.at_most, basic.equal, basic.is_in)
 
 
@@ -31,6 +35,17 @@ class Value(NamedTuple):
 class Writer:
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
+        self.coded: dict[str, str] = {}  # What stands for each column that has a `coding`.
+
+    def coding(self, variable: Variable) -> str | None:
+        """A date's seconds, or an ordered category's rank."""
+        if variable.ret.levels:
+            ranks = enumerate(map(self.dialect.string, variable.ret.levels), 1)
+            cases = " ".join(f"WHEN {level} THEN {rank}" for rank, level in ranks)
+            return f"CASE {self._column(variable, self.dialect.exact_text)} {cases} END"
+        if issubclass(variable.ret, Date):
+            return self._cast(self._column(variable, self.dialect.seconds)).text
+        return None
 
     def holds(self, tree: Tree, wanted: bool = True) -> Value:
         """A test and guards that all hold just where the tree has the `wanted` value."""
@@ -73,8 +88,8 @@ class Writer:
             return Code(f"1 = {int(value)}", COMPARES)
         return number(str(int(value)) if value % 1 == 0 and abs(value) < _SMALL else numeral(value))
 
-    def spell(self, node: Primitive, operands: list[Code]) -> Code:
-        return spell(node, self.dialect.name, operands)
+    def spell(self, node: Primitive, operands: list[Code], constants: Sequence[Any] = ()) -> Code:
+        return spell(node, self.dialect.name, operands, constants)
 
     def _value(self, tree: Tree) -> Value:
         node, operands = tree.root, tree.operands
@@ -82,7 +97,7 @@ class Writer:
             return Value(self.literal(node.value))
         if isinstance(node, Variable):
             return self._variable(tree)
-        if not node.shipped or node is extra.fill:
+        if not node.shipped or node in _PRESENT_ONLY:
             return self._custom(tree)
         if node in (basic.and_, basic.or_, basic.is_missing):
             code = self.spell(node, [_nullable(self._value(operand)) for operand in operands])
@@ -97,7 +112,9 @@ class Writer:
             carried = 1 if operands[1].operands else 2
         parts[carried:] = map(_checked, parts[carried:])
         unchecked = _is_number(tree) and node not in (basic.minimum, basic.maximum)
-        code = self.spell(node, [part.code for part in parts])
+        code = self.spell(node, [part.code for part in parts], constants_of(tree))
+        if unchecked and node.module not in (basic.__name__, extra.__name__):
+            code = self._cast(code.text)  # A length or a month may come as an integer.
         return Value(code, _guards(parts), code if unchecked else None)
 
     def _variable(self, tree: Tree) -> Value:
@@ -106,7 +123,7 @@ class Writer:
             return Value(self.holds(tree).code, (known,))
         if sort_of(tree) is Sort.TEXT:
             return Value(Code(self._column(tree.root, self.dialect.text)))
-        column = Code(self._column(tree.root))
+        column = Code(self.coded.get(tree.root.name) or self._column(tree.root))
         return Value(column, (), column if _is_number(tree) else None)
 
     def _operands(self, node: Primitive, operands: tuple[Tree, ...]) -> list[Value]:

@@ -1,6 +1,7 @@
 """A C99 source file with `struct NAME_row`, `NAME_predict` and `NAME_predict_proba`."""
 
 import re
+import zlib
 from collections.abc import Sequence
 
 from ...conditions.sorts import Sort, sort_of
@@ -10,6 +11,7 @@ from ...primitives.errors import InputError
 from ...primitives.infix import COMPARES
 from ...primitives.terminals import Literal, Variable
 from ...primitives.tree import Tree
+from ...primitives.types import Date
 from ..decision import TIE, regrets
 from ..model import Model
 from ..rule import Outcome, Points
@@ -17,7 +19,8 @@ from ._code import Code, Names, joined, number
 from ._program import Program, columns, has_one_total, preface, remark
 from ._spelling import spell
 
-_HEAD = """#include <math.h>
+_HEAD = """#include <ctype.h>
+#include <math.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -68,6 +71,9 @@ def render(rules: Model, *, name: str | None = None) -> str:
         for helper, source in _SUPPORT.items()
         if f"{program.name}_{helper}(" in "".join(blocks)
     ]
+    for source in program.support("c_support"):  # Another export may hold it too.
+        guard = f"SXCS_SUPPORT_{zlib.crc32(source.encode()):08X}"
+        support.append(f"#ifndef {guard}\n#define {guard}\n{source.rstrip()}\n#endif\n")
     title = ["/* Rules exported by sxcs. Compile without -ffast-math.", *preface(rules, "NULL")]
     head = ["\n * ".join(title) + " */\n", _HEAD]
     head.append("/* A gap is NAN, or NULL for text. True is 1, false is 0, and text is UTF-8. */")
@@ -254,8 +260,8 @@ class _C(Program):
             return Code(f"{self.value(tree).text} {'==' if wanted else '!='} NULL", COMPARES)
         return super().missing(tree, wanted)
 
-    def define(self, name: str, node: Primitive, texts: Sequence[bool]) -> str:
-        parameters, body, strict = self.parameters(node)
+    def define(self, name: str, node: Primitive, form: str, texts: Sequence[bool]) -> str:
+        parameters, body, strict = self.parameters(node, form)
         lines = [f"static double {name}({', '.join(map(_declared, texts, parameters))})", "{"]
         if strict:
             gaps = [f"!{p}" if t else f"isnan({p})" for p, t in zip(parameters, texts, strict=True)]
@@ -293,7 +299,14 @@ def _string(text: str) -> str:
 
 
 def _commented(variable: Variable) -> str:
-    return re.sub(r"(?<=\*)/|/(?=\*)", r"\\057", _string(variable.name.replace("\0", " ")))
+    """The column's name, and how its values become numbers."""
+    text = _string(variable.name.replace("\0", " "))
+    if variable.ret.levels:
+        ranks = enumerate(map(_string, variable.ret.levels), 1)
+        text += ": " + ", ".join(f"{rank} for {level}" for rank, level in ranks)
+    elif issubclass(variable.ret, Date):
+        text += ": whole seconds since 1970 began, by the local clock"
+    return re.sub(r"(?<=\*)/|/(?=\*)", r"\\057", text)
 
 
 FORMATS = {"c": render}

@@ -2,6 +2,7 @@
 
 import re
 
+from ...primitives.inference import written_out
 from ...primitives.infix import ATOM, literal_text, precedence
 from ...primitives.terminals import Constant, Literal, Variable
 from ...primitives.tree import TRUE, Tree
@@ -45,7 +46,7 @@ def _math(tree: Tree) -> Code:
     if isinstance(node, Constant):
         text = _constant(node.value)
         return Code(text, 0 if r"\times" in text else ATOM - text.startswith("-"))
-    code = spell(node, "latex", list(map(_math, tree.operands)))
+    code = spell(node, "latex", list(map(_math, written_out(tree).operands)))
     return code._replace(level=precedence(tree)) if node.shipped else code
 
 

@@ -11,6 +11,7 @@ from ...data.cells import NOT_A_NUMBER, TRUTH
 from ...primitives.definition import Primitive
 from ...primitives.terminals import Literal, Variable
 from ...primitives.tree import Tree
+from ...primitives.types import Date
 from ..decision import TIE, regrets
 from ..model import Model
 from ..rule import Outcome
@@ -30,6 +31,18 @@ _SUPPORT = {
 ''',
     "missing": """def missing(value):
     return value != value
+""",
+    "read_date": '''def read_date(row, column):
+    """Whole seconds since 1970 began, by the clock that the value shows."""
+    value = str(row.get(column)).strip()
+    if value.lower() in (*GAPS, "nat"):
+        return math.nan
+    clock = datetime.datetime.fromisoformat(value).replace(tzinfo=None, microsecond=0)
+    return (clock - datetime.datetime(1970, 1, 1)).total_seconds()
+''',
+    "read_rank": """def read_rank(row, column, levels):
+    value = read_text(row, column)
+    return levels.index(value) + 1.0 if value in levels else math.nan
 """,
     "read_category": """def read_category(row, column):
     is_number = isinstance(row.get(column), numbers.Real)
@@ -61,7 +74,8 @@ _SUPPORT = {
 """,
 }
 _READERS = {Sort.TRUTH: "read_truth", Sort.TEXT: "read_text", Sort.UNLISTED: "read_category"}
-_IMPORTS = {"math": "import math", "numbers": "import numbers", "np": "import numpy as np"}
+_IMPORTS = {name: f"import {name}" for name in ("datetime", "math", "numbers", "re")}
+_IMPORTS["np"] = "import numpy as np"
 _PURPOSES = {
     "predict": "The answer for one row, a dict by column name. None, NaN or no entry is a gap.",
     "predict_proba": "The probability of each class for one row, by label.",
@@ -76,6 +90,7 @@ def render(rules: Model) -> str:
     program = _Python(rules.used_variables)
     blocks = (_scorecard if rules.form == "points" else _list)(rules, program)
     blocks += [source for _, source in program.functions.values()]
+    blocks += program.support("python_support")
     for name, source in _SUPPORT.items():
         if _mentions(blocks, rf"{name}\("):
             blocks.append(source)
@@ -148,6 +163,13 @@ def _function(name: str, lines: list[str]) -> str:
     return "\n".join([f"def {name}(row):", *(f"    {line}" if line else "" for line in body), ""])
 
 
+def _reading(variable: Variable) -> str:
+    if variable.ret.levels:
+        return f"read_rank(row, {variable.name!r}, {variable.ret.levels!r})"
+    other = "read_date" if issubclass(variable.ret, Date) else "read_number"
+    return f"{_READERS.get(sort_of(Tree(variable)), other)}(row, {variable.name!r})"
+
+
 def _mentions(blocks: list[str], pattern: str) -> bool:
     """Whether the code, leaving aside the user's text in single quotes, holds a pattern."""
     code = re.sub(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|#.*""", "", "".join(blocks))
@@ -165,9 +187,7 @@ class _Python(Program):
 
     def readings(self) -> list[str]:
         """Lines that take each variable from the row."""
-        readers = [_READERS.get(sort_of(Tree(v)), "read_number") for v in self.variables]
-        pairs = zip(self.variables, readers, strict=True)
-        return [f"{self.locals[v.name]} = {reader}(row, {v.name!r})" for v, reader in pairs]
+        return [f"{self.locals[v.name]} = {_reading(v)}" for v in self.variables]
 
     def answer(self, outcome: Outcome) -> str:
         return self.value(outcome).text if isinstance(outcome, Tree) else repr(outcome)
@@ -183,8 +203,8 @@ class _Python(Program):
     def is_text(self, tree: Tree) -> bool:
         return False  # One function serves text and numbers.
 
-    def define(self, name: str, node: Primitive, texts: Sequence[bool]) -> str:
-        parameters, body, strict = self.parameters(node)
+    def define(self, name: str, node: Primitive, form: str, texts: Sequence[bool]) -> str:
+        parameters, body, strict = self.parameters(node, form)
         lines = [f"def {name}({', '.join(parameters)}):"]
         if strict:
             gap = " or ".join(f"missing({parameter})" for parameter in parameters)

@@ -13,7 +13,7 @@ from ...primitives.tree import TRUE, Tree
 from ..decision import TIE, regrets
 from ..model import Model
 from ..rule import Outcome
-from ._code import AND, Code, applied, bounded, numeral
+from ._code import AND, Code, bounded, fill, numeral
 from ._dialects import DIALECTS, PORTABLE, TRANSLATED, Dialect
 from ._program import amount, columns, has_one_total, preface, remark
 from ._sql_values import Writer, every
@@ -55,22 +55,27 @@ class _Query:
         self.taken |= {variable.name.lower() for variable in rules.variables}
         self.layers: list[dict[str, str]] = []
         several = rules.form == "points" and not has_one_total(rules)
-        self.layered = table is not None or (several and self.dialect.subqueries)
+        codings = {v.name: text for v in rules.used_variables if (text := writer.coding(v))}
+        self.layered = table is not None or bool((several or codings) and self.dialect.subqueries)
+        if codings:
+            numbers = self._layer({f"{name}_number": text for name, text in codings.items()})
+            writer.coded = dict(zip(codings, numbers, strict=True))
 
     def text(self) -> str:
         answer = self._scorecard() if self.rules.form == "points" else self._list()
         if not self.layered:
             return answer
-        source = None
-        if self.table is not None:
-            self._layer({"prediction": answer})
-            source = ".".join(map(self.dialect.identifier, str(self.table).split(".")))
-        for number, layer in enumerate(self.layers, 1):
-            values = [*["*"] * bool(source), *(f"{text} AS {name}" for name, text in layer.items())]
-            query = "SELECT\n  " + ",\n  ".join(values)
-            query += f"\nFROM {source}" if source else ""
-            source = f"(\n{query}\n) AS step_{number}"
-        return query if self.table is not None else f"(SELECT {answer}\nFROM {source})"
+        if self.table is None:
+            source = ""
+            for number, layer in enumerate(self.layers, 1):
+                source = f"(\n{_select(layer, source)}\n) AS step_{number}"
+            return f"(SELECT {answer}\nFROM {source})"
+        self._layer({"prediction": answer})
+        source, steps = ".".join(map(self.dialect.identifier, str(self.table).split("."))), []
+        for number, layer in enumerate(self.layers[:-1], 1):
+            steps.append(f"sxcs_step_{number} AS (\n{_select(layer, source)}\n)")
+            source = f"sxcs_step_{number}"
+        return ("WITH " + ", ".join(steps) + "\n") * bool(steps) + _select(self.layers[-1], source)
 
     def _layer(self, values: dict[str, str]) -> list[str]:
         """How later layers refer to some values: by name or, with no layers, in full."""
@@ -213,14 +218,20 @@ class _Translator(Writer):
     def __init__(self, target: str) -> None:
         super().__init__(replace(DIALECTS["duckdb"], subqueries=False, overflows=False))
         self.target = target
-        self.own: dict[str, Primitive] = {}
+        self.own: dict[str, str] = {}
 
-    def spell(self, node: Primitive, operands: list[Code]) -> Code:
+    def spell(self, node: Primitive, operands: list[Code], constants: Sequence[Any] = ()) -> Code:
         if self.target not in node.spellings:
-            return super().spell(node, operands)
+            return super().spell(node, operands, constants)
         stand_in = f"SXCS_{len(self.own)}"
-        self.own[stand_in] = node
+        self.own[stand_in] = str(node.spelling(self.target, constants))
         return Code(f"{stand_in}({', '.join(operand.text for operand in operands)})")
+
+
+def _select(values: dict[str, str], source: str) -> str:
+    """Some named values, after all the columns of any source."""
+    named = ",\n".join(f"{text} AS {name}" for name, text in values.items())
+    return f"SELECT *,\n{named}\nFROM {source}" if source else f"SELECT\n{named}"
 
 
 def _translated(rules: Model, target: str, table: str | None) -> str:
@@ -233,9 +244,9 @@ def _translated(rules: Model, target: str, table: str | None) -> str:
     try:
         tree = sqlglot.parse_one(text, read="duckdb")
         for call in reversed(list(tree.find_all(sqlglot.exp.Anonymous))):
-            if node := writer.own.get(call.name):
+            if form := writer.own.get(call.name):
                 operands = [Code(f"({operand.sql(target)})") for operand in call.expressions]
-                own = applied(node, node.spellings[target], "sql", operands).text
+                own = fill(form, operands, "sql")
                 call.replace(sqlglot.parse_one(f"({own})", read=target))
         strict = sqlglot.ErrorLevel.RAISE
         return tree.sql(target, pretty=True, comments=False, unsupported_level=strict)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from ...primitives.types import Date, Type, ordered
 from ..decision import Matrix
 from ..rule import Label, outcome_text
 from .tokens import Token, error_at, literal
@@ -15,6 +16,7 @@ _VALUES = ("word", "name", "text", "number", "true", "false")
 _EXAMPLES = {
     ("points", "for"): 'points for class = "bad" against "good"',
     ("odds", "double"): "odds double every 7 points",
+    ("order", "of"): 'order of grade is "A", "B", "C"',
     ("cost", "of"): 'cost of answering "good" for "bad" is 5',
 }
 
@@ -29,6 +31,7 @@ class Headings:
     doubling: float | None = None
     limits: dict[str, float] = field(default_factory=dict)
     costs: dict[tuple[Label, Label], float] = field(default_factory=dict)  # By true, answered.
+    types: dict[str, Type] = field(default_factory=dict)
     lines: dict[object, int] = field(default_factory=dict)  # Where each thing was said.
 
     def take(self, tokens: Sequence[Token]) -> bool:
@@ -48,6 +51,15 @@ class Headings:
                 self.target, self.classes = parts[2].text, _labels(parts[4:])
             case ["classes", _, *_] if parts[1].kind in _VALUES:
                 self.classes = _labels(parts[1:])
+            case ["order", "of", _, "is", _, *_]:
+                _labels(parts[4:])
+                said, levels = ("type", parts[2].text), [part.text for part in parts[4::2]]
+                if len(set(levels)) < len(levels):
+                    raise error_at(line, "an order may name each category only once")
+                self.types[parts[2].text] = ordered(levels)
+            case ["dates", "in", _, *_]:
+                said = line
+                self.types |= dict.fromkeys(map(str, _labels(parts[2:])), Date)
             case ["odds", "double", "every", "number", *unit] if unit in ([], ["points"]):
                 self.doubling = float(literal(parts[3]))
             case ["at", "least" | "most" as end, "number"]:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ...primitives import types
 from ...primitives.basic import multiply
 from ...primitives.definition import Primitive
 from ...primitives.errors import InputError
 from ...primitives.terminals import Variable
 from ...primitives.tree import TRUE, Tree
-from ...primitives.types import Boolean, Number, Type
+from ...primitives.types import Boolean, Date, Number, Ordinal, Type
 from .. import typos
 from ..model import Model
 from ..rule import Label, Outcome, Points, Rule, in_order, outcome_text
@@ -35,7 +36,7 @@ def parse(
     target = _target(read)
     if table is not None:
         variables = _table_variables(table, target, _used(read))
-    builder = Builder(_used(read) if variables is None else variables, primitives)
+    builder = _builder(read, variables, primitives)
     rules = (_scorecard if read.scorecard else _list)(read, builder)
     rules = replace(rules, target=target, limits=_limits(read.headings))
     typos.notice_categories(rules.trees)
@@ -50,7 +51,7 @@ def parse_rules(
     """Rules alone, such as `a1 == a2 -> 1`. A default or a start is allowed, and left out."""
     primitives = _only_primitives(primitives)
     read = read_text(text, primitives)
-    builder = Builder(_used(read) if variables is None else variables, primitives)
+    builder = _builder(read, variables, primitives)
     if read.scorecard:
         rules = _terms(read, builder, in_order(read.headings.classes))
     else:
@@ -68,9 +69,21 @@ def parse_terms(
     """A scorecard's terms alone, and the points that double the odds if a line says so."""
     primitives = _only_primitives(primitives)
     read = read_text(text, primitives, scorecard=True)
-    rules = _terms(read, Builder(variables, primitives), classes)
+    rules = _terms(read, _builder(read, variables, primitives), classes)
     typos.notice_categories(rule.condition for rule in rules)
     return rules, read.headings.doubling
+
+
+def _builder(
+    read: Text, variables: Iterable[Variable] | None, primitives: Sequence[Primitive]
+) -> Builder:
+    """A type that the text declares holds over the one that its column was given."""
+    declared = read.headings.types
+    known = [
+        v if issubclass(v.ret, declared.get(v.name, v.ret)) else Variable(v.name, declared[v.name])
+        for v in (_used(read) if variables is None else variables)
+    ]
+    return Builder(known, primitives)
 
 
 def _list(read: Text, builder: Builder) -> Model:
@@ -204,7 +217,7 @@ def _used(read: Text) -> tuple[Variable, ...]:
     if _has_formulas(read.statements):
         roots += [(statement.outcome, Number) for statement in read.statements]
     roots += [(part, Number) for term in read.terms for part, _ in term.amounts]
-    return variables_from_use(roots)
+    return variables_from_use(roots, read.headings.types)
 
 
 def _table_variables(table: Any, target: str, used: Sequence[Variable]) -> list[Variable]:
@@ -214,6 +227,11 @@ def _table_variables(table: Any, target: str, used: Sequence[Variable]) -> list[
     categorical = [v.name for v in used if v.categories and v.name in columns]
     with warnings.catch_warnings():  # Which columns a learner would leave out is no news here.
         warnings.filterwarnings("ignore", "left out")
-        known = {variable.name: variable for variable in infer_variables(table, categorical)}
+        found = infer_variables(table, categorical, types=[Date])
+    known = {variable.name: variable for variable in found}
+    # A use as free text or as a coordinate says more than the cells do.
+    known |= {
+        v.name: v for v in used if v.name in columns and issubclass(v.ret, Ordinal | types.Text)
+    }
     known.pop(target, None)
     return [*known.values(), *(v for v in used if v.name in columns and v.name not in known)]

@@ -8,7 +8,8 @@ from ...primitives.basic import MIRROR, and_, equal, is_in, not_, not_in, subtra
 from ...primitives.definition import Primitive
 from ...primitives.errors import InputError
 from ...primitives.extra import weigh
-from ...primitives.infix import ATOM, COMPARES, PRECEDENCE, symbol_of
+from ...primitives.infix import ATOM, COMPARES, symbol_of
+from ...primitives.syntax import PRECEDENCE
 from ...primitives.types import Boolean
 from .headings import Headings, Shares, cut_shares
 from .tokens import Token, error_at, statements

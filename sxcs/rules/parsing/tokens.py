@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...primitives.errors import InputError
-from ...primitives.infix import KEYWORDS
+from ...primitives.syntax import KEYWORDS
 from ..rule import Label
 
 MAX_CHARACTERS = 1_000_000

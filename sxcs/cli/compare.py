@@ -1,0 +1,93 @@
+"""`sxcs compare`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..primitives.errors import InputError
+from .arguments import PrimitivesFile, TableFile, Target
+from .output import check_writable, write
+from .reading.layout import Layout
+
+if TYPE_CHECKING:
+    from ..rules.comparison import Comparison
+
+MOST_GROUPS = 10
+
+
+def compare(
+    first: Annotated[Path, typer.Argument(metavar="A", help="A model, or a text file of rules.")],
+    second: Annotated[Path, typer.Argument(metavar="B", help="Another.")],
+    table: TableFile,
+    layout: Layout,
+    target: Target = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write every differing row here, as CSV.")
+    ] = None,
+    primitives: PrimitivesFile = None,
+) -> None:
+    """Show where two models differ on a table, and which rules are responsible."""
+    check_writable(out, first, second, table, primitives)
+    from ..rules import comparison
+    from .models import inputs_for, read_model, scoring_rows
+    from .predictions import as_csv
+    from .reading.tables import Table
+
+    rows = Table(table, layout)
+    a, b = (read_model(path, primitives, rows)[0] for path in (first, second))
+    if a.has_formulas != b.has_formulas:
+        raise InputError("one model answers labels and the other a quantity")
+    target = target or rows.match(a.target) or rows.match(b.target)
+    y = scoring_rows(rows, a, target)[1].to_numpy() if target else None
+    inputs = inputs_for(rows, a), inputs_for(rows, b)
+    found = comparison.compare(a, inputs[0], b, inputs[1])
+    for letter, path, rules, X in zip("AB", (first, second), (a, b), inputs, strict=True):
+        print(f"{letter} is {path}" + ("" if y is None else f": {rules.measures(X, y)}"))
+    print("\n".join(_described(found, rows.cells.index.to_numpy(), y)))
+    if out:
+        columns = [("row", rows.cells.index.to_numpy())]
+        columns += [] if y is None else [("truth", y)]
+        for letter, side in zip("AB", (found.first, found.second), strict=True):
+            columns += [(letter, side.answers), (f"{letter} because", side.causes)]
+        write(as_csv([(name, values[found.rows]) for name, values in columns]), out)
+
+
+def _described(found: "Comparison", numbers: Any, y: Any) -> Iterator[str]:
+    """`numbers` are the rows' places in their file, and `y` their true answers, if known."""
+    from ..rules.figures import percent, plain_number
+    from ..rules.rule import outcome_text, plain
+
+    a, b = found.first, found.second
+
+    def verdict(rows: Any) -> str:
+        if y is None:
+            return ""
+        if not found.quantity:
+            right = [int((side.answers[rows] == y[rows]).sum()) for side in (a, b)]
+            return "; A is right on {} and B on {}".format(*right)
+        off_a, off_b = (abs(side.answers[rows] - y[rows]) for side in (a, b))
+        return f"; A is nearer on {sum(off_a < off_b)} and B on {sum(off_b < off_a)}"
+
+    def summary(rows: Any) -> str:
+        if found.quantity:
+            mean = found.differences[rows].mean()
+            return f"B is {plain_number(abs(mean))} {'above' if mean > 0 else 'below'} A on average"
+        said = [outcome_text(plain(side.answers[rows[0]])) for side in (a, b)]
+        return "A answers {} and B {}".format(*said)
+
+    if not len(found.rows):
+        yield f"They agree on all {len(numbers)} rows."
+        return
+    share = f"{len(found.rows)} of {len(numbers)} rows ({percent(len(found.rows) / len(numbers))})"
+    if found.quantity:
+        share += f", by {plain_number(abs(found.differences[found.rows]).mean())} on average"
+    yield f"They differ on {share}{verdict(found.rows)}."
+    groups = found.groups()
+    for rows in groups[:MOST_GROUPS]:
+        count = f"{len(rows)} rows, such as row" if len(rows) > 1 else "Row"
+        yield f"\n{count} {numbers[rows[0]]}: {summary(rows)}{verdict(rows)}"
+        yield f"  A: {a.causes[rows[0]]}\n  B: {b.causes[rows[0]]}"
+    if rest := sum(map(len, groups[MOST_GROUPS:])):
+        yield f"\nOther pairs of rules account for {rest} more; --out lists every row."
