@@ -16,7 +16,9 @@ LEAST_PROBABILITY = 1e-6  # No rule is printed as certain.
 
 def softmax(totals: Array, doubling: float) -> Array:
     """Each class's probability, where `doubling` more points double its odds against any other."""
-    odds = np.exp2((totals - totals.max(axis=1, keepdims=True)) / doubling)
+    totals = np.nan_to_num(totals)  # A total that overflowed counts as the largest number.
+    with np.errstate(over="ignore"):
+        odds = np.exp2((totals - totals.max(axis=1, keepdims=True)) / doubling)
     return odds / odds.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
 

@@ -193,8 +193,9 @@ class Model:
         """A scorecard's points for each row: a column for each class, or one for a quantity."""
         inputs = encode_for(self, X)
         totals = np.tile(self.points[-1].amounts, (inputs.rows, 1))
-        for position in range(len(self)):
-            totals += self.added(position, inputs)
+        with np.errstate(over="ignore"):
+            for position in range(len(self)):
+                totals += self.added(position, inputs)
         return totals
 
     def added(self, position: int, inputs: Inputs) -> Array:
