@@ -33,7 +33,7 @@ def parcels(rows: int, seed: int, noise: float = 0.0) -> tuple[pd.DataFrame, pd.
             "price": rng.uniform(3, 40, rows).round(2),
         }
     )
-    weekend = (X.sent.dt.dayofweek >= 5) & X.code.str.startswith("EX")
+    weekend = (X.sent.dt.day_of_week >= 5) & X.code.str.startswith("EX")
     fragile = X.notes.str.contains(r"\bfragile\b", case=False) & (_from_depot(X.lat, X.lon) < 80)
     dense = X.weight / X.volume > 0.2
     routes = ["air", "courier", "freight", "post"]

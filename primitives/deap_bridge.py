@@ -1,6 +1,7 @@
 """Our trees in the terms of a user's own DEAP set, so that DEAP's tools can take both."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
@@ -12,7 +13,7 @@ from .definition import Function, Primitive
 from .errors import InputError
 from .terminals import Constant, Variable
 from .tree import Tree
-from .types import Boolean
+from .types import Boolean, Value
 
 
 def own_sets(holder: Any) -> Iterator[gp.PrimitiveSetTyped]:
@@ -53,15 +54,23 @@ class Bridged:
         self.operator, self.pset = operator, pset
         self.primitives = converted(pset)
         self.variables = arguments_of(pset, variables)
+        self.kinds = {kind for node in pset.mapping.values() for kind in getattr(node, "args", ())}
 
     def __call__(self, *parents: gp.PrimitiveTree) -> Any:
-        try:  # It may draw from `to_deap`'s set, or from none.
-            return self.operator(*map(deepcopy, parents))
-        except IndexError:
-            trees = [gp.PrimitiveTree(self._theirs(Tree.from_prefix(p))) for p in parents]
+        if not self._draws_from_the_set():
+            with suppress(IndexError):
+                children = self.operator(*map(deepcopy, parents))
+                if not self._draws_from_the_set():
+                    return children
+        trees = [gp.PrimitiveTree(self._theirs(Tree.from_prefix(p))) for p in parents]
         children = self.operator(*trees)
         children = [children] if isinstance(children, gp.PrimitiveTree) else children
         return [gp.PrimitiveTree(map(self._ours, child)) for child in children]
+
+    def _draws_from_the_set(self) -> bool:
+        """It may draw from `to_deap`'s instead. A set's tables keep each type asked of them."""
+        asked = [*self.pset.primitives, *self.pset.terminals]
+        return any(issubclass(kind, Value) and kind not in self.kinds for kind in asked)
 
     def _theirs(self, tree: Tree, kind: type | None = None) -> list[Any]:
         """The nodes, each with the type that its place has in the user's set."""

@@ -6,7 +6,7 @@ from random import Random
 
 from ..primitives.terminals import Constant, Variable
 from ..primitives.tree import Tree
-from ..primitives.types import Ordinal, Type
+from ..primitives.types import Category, Ordinal, Type
 
 PLAIN_NUMBERS = (0.1, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0)
 Span = tuple[float, float]
@@ -25,6 +25,8 @@ def drawn(kind: Type, rng: Random, beside: Tree | None = None) -> Tree:
     if kind.found_in and beside and (cells := getattr(beside.root, "categories", ())):
         found = list(kind.found_in(rng.choice(cells)))
         return Tree(Constant(rng.choice(found or cells), kind))
+    if issubclass(kind, Category) and not kind.constants:
+        return Tree(Constant(rng.choice(kind.examples or ["a"]), kind))
     span = span_of(kind) if kind.constants else beside and _bounds(beside.root)
     if span:
         return _constant(rng.uniform(*span), (span[1] - span[0]) / 10, kind)

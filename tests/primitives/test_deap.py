@@ -5,13 +5,17 @@ import math
 import operator
 import pickle
 import random
+import warnings
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from deap import gp
 from random_trees import COLOUR, VARIABLES, X, Y, random_condition, random_rows
 
+import sxcs
+from sxcs.data.columns import encode
 from sxcs.primitives import DEFAULT, Boolean, Category, Number, basic, extra, primitive
 from sxcs.primitives.deap_export import to_deap
 from sxcs.primitives.deap_sets import from_deap
@@ -115,3 +119,62 @@ def test_deaps_operators_grow_and_vary_our_trees(variables):
             assert ROWS.holds(child).shape == (ROWS.rows,)
             changed += child not in parents
     assert changed > 150
+
+
+def own_set(rename):
+    pset = gp.PrimitiveSetTyped("main", [float] * 3, bool)
+    pset.renameArguments(**{"ARG0": "c", "ARG1": "a", "ARG2": "b"} if rename else {})
+    pset.addPrimitive(operator.and_, [bool, bool], bool)
+    pset.addPrimitive(operator.gt, [float, float], bool)
+    pset.addPrimitive(operator.sub, [float, float], float, name="minus")
+    pset.addPrimitive(protected, [float, float], float)
+    pset.addTerminal(2.0, float, name="two")
+    return pset
+
+
+@pytest.mark.parametrize(
+    ("rename", "mutation"),
+    [
+        (True, partial(gp.mutUniform, expr=partial(gp.genFull, min_=1, max_=2))),
+        (False, gp.mutNodeReplacement),
+        (False, gp.mutInsert),
+    ],
+)
+def test_a_users_own_set_serves_to_mutate_and_to_compile(rename, mutation):
+    random.seed(0)
+    pset, limit = own_set(rename), gp.staticLimit(operator.attrgetter("height"), 4)
+    table = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (200, 3)), columns=list("cab"))
+    mutate, drawn = limit(partial(mutation, pset=pset)), []
+
+    def counted(tree):
+        children = mutate(tree)
+        drawn.append(children[0])
+        return children
+
+    model = sxcs.SXCSClassifier(
+        primitives=pset,
+        crossover=limit(gp.cxOnePoint),
+        mutation=counted,
+        trials=150,
+        random_state=0,
+    )
+    with warnings.catch_warnings(action="error"):
+        model.fit(table, table.a - table.b > 2)
+    assert any(node is pset.mapping.get(node.name) for tree in drawn for node in tree)
+    inputs = encode(table, model.rules_.variables)
+    for tree in [*model.rules_.trees, *model.population_.tree[:20]]:
+        function = gp.compile(tree, pset)
+        assert [bool(function(*row)) for row in table.values.tolist()] == inputs.holds(
+            tree
+        ).tolist()
+
+
+def test_the_set_of_a_boolean_table():
+    random.seed(0)
+    table = pd.DataFrame({"p": [True, False] * 4, "q": [True, True, False, False] * 2})
+    pset = sxcs.to_deap(table)
+    for _ in range(100):
+        (tree,) = gp.mutUniform(
+            gp.PrimitiveTree(gp.genFull(pset, 1, 3)), partial(gp.genGrow, min_=0, max_=2), pset
+        )
+        assert gp.compile(tree, pset)(True, False) in (True, False, None)

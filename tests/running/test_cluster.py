@@ -1,6 +1,7 @@
 """The same result on one core, on several, and on a Dask cluster that loses a worker."""
 
 import os
+import signal
 import socket
 
 import numpy as np
@@ -124,3 +125,14 @@ def test_a_cluster_without_workers_is_refused(monkeypatch):
         parallel.cluster(empty.scheduler_address),
     ):
         pass
+
+
+def test_the_work_of_a_killed_local_worker_is_redone(tmp_path):
+    def work(number):
+        if number == 2 and not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return number
+
+    with pytest.warns(UserWarning, match="redone"):
+        assert list(parallel.in_parallel([delayed(work)(n) for n in range(5)], 2)) == [*range(5)]

@@ -57,7 +57,7 @@ class Table:
             return found
         raise InputError(
             f"{self.path.name} has no column {name!r}; its columns are "
-            f"{listed(self.cells.columns)} (if wrong, give --header-row, --no-header or --separator)"
+            f"{listed(self.cells.columns)} (see --header-row, --no-header and --separator)"
         )
 
     def find_all(self, lists: Iterable[str] | None) -> list[str]:
