@@ -6,7 +6,7 @@ from random import Random
 
 from ..primitives.terminals import Constant, Variable
 from ..primitives.tree import Tree
-from ..primitives.types import Category, Ordinal, Type
+from ..primitives.types import Category, Ordinal, Text, Type
 
 PLAIN_NUMBERS = (0.1, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0)
 Span = tuple[float, float]
@@ -22,7 +22,8 @@ def span_of(kind: Type) -> Span | None:
 
 def drawn(kind: Type, rng: Random, beside: Tree | None = None) -> Tree:
     """A constant from a type's span or list or, failing those, like the variable `beside` it."""
-    if kind.found_in and beside and (cells := getattr(beside.root, "categories", ())):
+    cells = getattr(beside and beside.root, "categories", ())
+    if kind.found_in and cells and (isinstance(cells[0], str) or not issubclass(kind, Text)):
         found = list(kind.found_in(rng.choice(cells)))
         return Tree(Constant(rng.choice(found or cells), kind))
     if issubclass(kind, Category) and not kind.constants:

@@ -19,7 +19,7 @@ VARIABLES = (X, Y, Z, P, Q, R, COLOUR, GRADE)
 
 CONSTANTS = (-1.0, 0.0, 0.1, 0.3, 1.0, 2.0)
 ORDERINGS = (basic.greater, basic.at_least, basic.less, basic.at_most)
-ROOTS = (extra.sqrt, extra.log)
+ROOTS = (extra.sqrt, extra.log)  # Libraries round the other functions too differently.
 EQUALITIES = (basic.equal, basic.unequal)
 
 

@@ -36,6 +36,7 @@ from sxcs.primitives.errors import InputError
 from sxcs.primitives.tree import Tree, clauses_of
 from sxcs.primitives.types import ordered
 from sxcs.primitives.units import unit_type
+from sxcs.rules.rule import Rule
 
 
 class Money(Number):
@@ -187,7 +188,7 @@ def test_whatever_is_learned_is_well_typed_and_can_be_printed_saved_and_exported
     model.save(tmp_path / "model.json")
     assert sxcs.load(tmp_path / "model.json", primitives=own).rules_ == model.rules_
     for tree in sorted(trees, key=len)[-8:]:
-        rules = sxcs.RuleSet((sxcs.Rule(tree, 1),), 0, language.variables)
+        rules = sxcs.RuleSet((Rule(tree, 1),), 0, language.variables)
         again = sxcs.RuleSet.parse(repr(rules), rules.variables, primitives=own)
         assert (again.predict(X) == rules.predict(X)).all(), rules
         assert_exports_agree(rules, X)
