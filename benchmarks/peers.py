@@ -24,6 +24,7 @@ class Model(NamedTuple):
     predict: Callable[[Any], Any]
     rules: int
     nodes: int
+    predict_proba: Callable[[Any], Any] | None = None
 
 
 Learner = Callable[[Any, Any, int], Model]
@@ -36,10 +37,18 @@ def on_numbers(*steps: Callable[[], Any]) -> Callable[[Learner], Learner]:
         def encoded(X: Any, y: Any, seed: int) -> Model:
             one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
             text = make_column_selector(dtype_exclude="number")
-            columns = make_column_transformer((one_hot, text), remainder="passthrough")
+            # Boosting fails on a column of nothing but gaps.
+            numbers = X.select_dtypes("number").dropna(axis=1, how="all").columns.tolist()
+            columns = make_column_transformer((one_hot, text), ("passthrough", numbers))
             encoder = make_pipeline(columns, *(step() for step in steps))
             model = learn(encoder.fit_transform(X), y, seed)
-            return model._replace(predict=lambda rows: model.predict(encoder.transform(rows)))
+
+            def fed(method: Any) -> Any:
+                return method and (lambda rows: method(encoder.transform(rows)))
+
+            return model._replace(
+                predict=fed(model.predict), predict_proba=fed(model.predict_proba)
+            )
 
         return encoded
 
@@ -101,14 +110,34 @@ def ripper(X: Any, y: Any, seed: int) -> Model:
 @on_numbers(SimpleImputer, StandardScaler)
 def logistic(X: Any, y: Any, seed: int) -> Model:
     model = LogisticRegression(max_iter=1000).fit(X, y)
-    return Model(model.predict, len(model.coef_), WEIGHT_NODES * model.coef_.size)
+    return Model(
+        model.predict, len(model.coef_), WEIGHT_NODES * model.coef_.size, model.predict_proba
+    )
 
 
 @on_numbers()
 def boosting(X: Any, y: Any, seed: int) -> Model:
-    model = HistGradientBoostingClassifier(random_state=seed).fit(X, y)
+    model = HistGradientBoostingClassifier(early_stopping=False, random_state=seed).fit(X, y)
     leaves = [tree.get_n_leaf_nodes() for trees in model._predictors for tree in trees]
-    return Model(model.predict, sum(leaves), TEST_NODES * (sum(leaves) - len(leaves)))
+    nodes = TEST_NODES * (sum(leaves) - len(leaves))
+    return Model(model.predict, sum(leaves), nodes, model.predict_proba)
+
+
+def ebm(X: Any, y: Any, seed: int) -> Model:
+    """InterpretML's explainable boosting machine, with one curve for each column and no pairs."""
+    from interpret.glassbox import ExplainableBoostingClassifier
+
+    def plain(rows: Any) -> Any:
+        return rows.astype(dict.fromkeys(rows.select_dtypes(exclude="number"), object))
+
+    model = ExplainableBoostingClassifier(interactions=0, n_jobs=1, random_state=seed)
+    model.fit(plain(X), y)
+    return Model(
+        lambda rows: model.predict(plain(rows)),
+        len(model.term_scores_),
+        TEST_NODES * sum(map(len, model.term_scores_)),
+        lambda rows: model.predict_proba(plain(rows)),
+    )
 
 
 @on_numbers(SimpleImputer, MinMaxScaler)
@@ -150,4 +179,4 @@ def gplearn(X: Any, y: Any, seed: int) -> Model:
 
 
 USUAL = {"cart": cart, "ripper": ripper, "figs": figs, "logistic": logistic, "boosting": boosting}
-SLOW = {"xcsf": xcsf, "exstracs": exstracs, "gplearn": gplearn}
+SLOW = {"xcsf": xcsf, "exstracs": exstracs, "gplearn": gplearn, "ebm": ebm}

@@ -13,6 +13,12 @@ from .output import check_writable
 from .reading.layout import Layout
 
 _COLUMNS, _RULES, _LEARNING, _CHECKS = "Columns", "Rules", "Learning", "Held-out rows"
+_CONTROLS = "Costs and constraints"
+
+
+class Form(StrEnum):
+    LIST = "list"
+    POINTS = "points"
 
 
 class Task(StrEnum):
@@ -33,11 +39,29 @@ def fit(
         bool, typer.Option("--rules-only", help="Save only what is needed to predict.")
     ] = False,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Same seed, same rules.")] = 0,
+    form: Annotated[
+        Form, _flag(_RULES, "FORM", "list: the first true rule decides. points: a scorecard.")
+    ] = Form.LIST,
     primitives: PrimitivesFile = None,
+    with_: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--with",
+            metavar="SETS",
+            help="Add shipped primitives: dates, text, places, functions, geometry or counting.",
+        ),
+    ] = None,
     categorical: Annotated[
         list[str] | None, _flag(_COLUMNS, "A,B", "Read these, or all, as categories.")
     ] = None,
     ignore: Annotated[list[str] | None, _flag(_COLUMNS, "A,B", "Leave these out.")] = None,
+    units: Annotated[
+        list[str] | None, _flag(_COLUMNS, "A=kg,B=l", "Units, which keep unlike things apart.")
+    ] = None,
+    order: Annotated[
+        list[str] | None, _flag(_COLUMNS, "COLUMN=A,B,C", "Its categories, from low to high.")
+    ] = None,
+    weight: Annotated[str | None, _flag(_COLUMNS, "COLUMN", "Each row's weight.")] = None,
     task: Annotated[
         Task | None, _flag(_COLUMNS, None, "Whether a numeric target is a class or a quantity.")
     ] = None,
@@ -66,9 +90,26 @@ def fit(
     start_from: Annotated[
         Path | None, _flag(_RULES, "RULES", "Start from a model's rules, or a text file's.")
     ] = None,
+    costs: Annotated[
+        list[str] | None,
+        _flag(_CONTROLS, "COSTS", "bad=5 for a missed bad, or TRUE:ANSWER=5. Others cost 1."),
+    ] = None,
+    monotone: Annotated[
+        list[str] | None,
+        _flag(_CONTROLS, "A=CLASS", "Raising A never makes CLASS less likely; or A=+1, A=-1."),
+    ] = None,
+    pin: Annotated[
+        Path | None, _flag(_CONTROLS, "RULES", "Keep these rules as written, and learn round them.")
+    ] = None,
+    no_arithmetic: Annotated[
+        list[str] | None, _flag(_CONTROLS, "A,B", "Test these, or all, only against constants.")
+    ] = None,
+    clamp: Annotated[
+        str | None, _flag(_CONTROLS, "LOW,HIGH", "Hold a quantity within these, or its range.")
+    ] = None,
     preset: Annotated[str | None, _flag(_LEARNING, "NAME", "classic is XCS as published.")] = None,
     class_weight: Annotated[
-        str | None, _flag(_LEARNING, "WEIGHTS", "balanced, or such as bad=5,good=1.")
+        str | None, _flag(_CONTROLS, "WEIGHTS", "balanced, or such as bad=5,good=1.")
     ] = None,
     trials: Annotated[int | None, _flag(_LEARNING, "N", "Stop after N trials.")] = None,
     time_limit: Annotated[
@@ -85,16 +126,16 @@ def fit(
     ] = None,
 ) -> None:
     """Learn rules from a table and print them."""
-    check_writable(out, table, test, primitives)
+    check_writable(out, table, test, primitives, pin)
     if rules_only and out is None:
         raise InputError("--rules-only says what to save, so it needs --out")
     if jobs == 0:
         raise InputError("--jobs cannot be 0: give a number of processes, or -1 for one a core")
 
-    from . import learning
-    from .domain import read_primitives
+    from . import controls, folds, learning
+    from .domain import describe_use, put_in_order, read_primitives, read_units, shipped_sets
     from .front import HeldOut, all_of, counterpart, describe_front, picked
-    from .models import describe_score, scoring_rows
+    from .models import describe_score, weights_in
     from .reading.tables import Table
 
     rows = Table(table, layout)
@@ -104,19 +145,25 @@ def fit(
     if regress and task is None:
         note(f"{target!r} is read as a quantity; --task classify reads it as classes")
     named = [name for name in rows.find_all(categorical) if name != target]
-    X = rows.features({target, *rows.find_all(ignore)}, named)
+    weight, measured = weight and rows.find(weight), read_units(units, rows.find)
+    X = rows.features({target, weight or target, *rows.find_all(ignore)}, named, measured)
+    put_in_order(X, order, rows.find)
+    seen = learning.Sample(X, y, weights_in(rows, weight))
     named = [name for name in named if name in X]
     declared = "all" if categorical == ["all"] and "all" not in X else named
-    domain = read_primitives(primitives)
-    variables = learning.variables_of(X, declared, domain)
-    folds = learning.folds(y, cv, seed, regress) if cv else []
+    domain = [*read_primitives(primitives), *shipped_sets(with_)]
+    variables = learning.variables_of(X, declared, domain, measured)
+    alone = [v.name for v in variables if v.name in rows.find_all(no_arithmetic)]
+    splits = folds.split(y, cv, seed, regress) if cv else []
     held_out = None if test is None else Table(test, layout)
     if held_out:  # A fault in it should not wait until after learning.
         learning.check_test(held_out, variables, y, regress)
 
     model = learning.estimator(
         regress,
-        primitives=domain if primitives else None,
+        form=form.value,
+        primitives=domain if primitives or with_ else None,
+        units=measured or None,
         categorical=declared or None,
         conditions=conditions,
         preset=preset,
@@ -126,39 +173,56 @@ def fit(
         min_rows=min_rows,
         max_weights=max_weights,
         parsimony=parsimony,
-        class_weight=learning.class_weights(class_weight, y, regress),
+        class_weight=controls.class_weights(class_weight, y, regress),
+        costs=controls.costs(costs, y, regress),
+        monotone=controls.monotone(monotone, rows, y, regress),
+        pinned_rules=learning.rules_in(pin, domain),
+        no_arithmetic=alone or None,
+        clamp=controls.clamp(clamp, regress),
         trials=trials,
         time_limit=time_limit,
-        initial_rules=learning.initial_rules(start_from, domain),
+        initial_rules=learning.rules_in(start_from, domain),
         islands=islands,
         n_jobs=jobs,
         random_state=seed,
     )
     with learning.workers(scheduler):
-        learning.train(model, X, y, "learning")
+        learning.train(model, seen, "learning")
         rules = model.rules_ = picked(model.front_, pick) if pick else model.rules_
         unseen: dict[str, list[HeldOut]] = {}
         try:
-            if out:
-                (rules if rules_only else model).save(out)
+            if held_out:
+                # The front's other rows may use other columns.
+                needed = all_of(model.front_) if front else rules
+                tested = learning.test_rows(held_out, needed, target, weight)
+                unseen["held-out"] = [(model.front_, tested)]
+                rules = model.rules_ = rules.tested(*tested[:2], sample_weight=tested.weights)
         finally:
-            print(rules, flush=True)
-        print(f"# Stopped by: {model.stopped_by_}")
-        print(describe_score(rules, X, y, "Training", "training rows"), flush=True)
+            try:
+                if out:
+                    (rules if rules_only else model).save(out)
+            finally:
+                print(rules, flush=True)
+        if start_from and (lost := learning.dropped(model, X, variables, domain)):
+            note(lost)
+        _say(describe_use(model.primitive_use_), f"# Stopped by: {model.stopped_by_}")
+        _say(describe_score(rules, X, y, "Training", "training rows", seen.weights))
         if held_out:
-            X_test, y_test = scoring_rows(held_out, rules, target)
             where = f"rows of {held_out.path.name}"
-            print(describe_score(rules, X_test, y_test, "Held-out", where), flush=True)
-            if front:  # Its other rows may use other columns.
-                rows_for = scoring_rows(held_out, all_of(model.front_), target)
-                unseen["held-out"] = [(model.front_, *rows_for)]
-        if folds and model.stopped_by_ != "interrupt":
-            results = learning.cross_validate(model, X, y, folds, scheduler is not None)
+            _say(describe_score(rules, *tested[:2], "Held-out", where, tested.weights))
+        if splits and model.stopped_by_ != "interrupt":
+            results = folds.cross_validate(model, seen, splits, scheduler is not None)
             found = [counterpart(rules, r.front) if pick else r.rules for r in results]
-            print(learning.describe_folds(found, X, y, folds))
+            rests = [seen.take(rest) for _, rest in splits]
+            _say(folds.describe_folds(found, rests), folds.describe_stability(rules, found, X))
             unseen["cross-validated"] = [
-                (result.front, X.iloc[rest], y.iloc[rest])
-                for result, (_, rest) in zip(results, folds, strict=True)
+                (r.front, rest) for r, rest in zip(results, rests, strict=True)
             ]
         if front:
-            print(describe_front(model.front_, rules, X, y, unseen))
+            _say(describe_front(model.front_, rules, seen, unseen))
+        _say(None if pick else learning.advice(model))
+
+
+def _say(*comments: str | None) -> None:
+    for comment in filter(None, comments):
+        print(comment, flush=True)

@@ -3,33 +3,40 @@
 import warnings
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from ..data.cells import listed, spell
-from ..data.columns import infer_variables
-from ..primitives.errors import InputError
+from .. import arguments
+from ..data.columns import encode
 from ..primitives.terminals import Variable
 from ..primitives.types import Array
+from ..rules.parsing.parser import parse_rules
 from ..rules.ruleset import RuleSet, read_model
-from .models import measure_of, rule_text, score_text
+from .command import note
+from .models import rule_text, scoring_rows, weights_in
 from .progress import progress_bar
 from .reading.tables import Table
 
-Fold = tuple[Array, Array]
+
+class Sample(NamedTuple):
+    """Rows with their true answers, and any weights."""
+
+    X: Any
+    y: pd.Series
+    weights: Array | None = None
+
+    def take(self, rows: Array) -> "Sample":
+        weights = None if self.weights is None else self.weights[rows]
+        return Sample(self.X.iloc[rows], self.y.iloc[rows], weights)
 
 
-class FoldResult(NamedTuple):
-    rules: RuleSet
-    front: list[RuleSet]
-
-
-def variables_of(X: pd.DataFrame, named: list[str] | str, domain: list[Any]) -> Sequence[Variable]:
-    types = [t for item in domain for t in ([item] if isinstance(item, type) else item.args)]
-    return infer_variables(X, named, dict.fromkeys(types))
+def variables_of(
+    X: pd.DataFrame, named: list[str] | str, domain: list[Any], units: dict[str, str]
+) -> Sequence[Variable]:
+    return arguments.variables_of(X, domain, arguments.unpack(domain)[1], named, units or None)
 
 
 def check_test(table: Table, variables: Sequence[Variable], y: pd.Series, regress: bool) -> None:
@@ -41,26 +48,15 @@ def check_test(table: Table, variables: Sequence[Variable], y: pd.Series, regres
         table.inputs(variables)
 
 
-def class_weights(text: str | None, y: pd.Series, regress: bool) -> str | dict[Any, float] | None:
-    if text is not None and regress:
-        raise InputError("--class-weight needs classes, but the target is read as a quantity")
-    if text is None or text == "balanced":
-        return text
-    labels = {spell(label): label for label in y.unique().tolist()}
-    weights = {}
-    for pair in text.split(","):
-        label, _, weight = pair.strip().rpartition("=")
-        try:
-            weights[labels[label]] = float(weight)
-        except (KeyError, ValueError):
-            raise InputError(
-                f"--class-weight takes balanced or LABEL=WEIGHT pairs, not {pair!r}; "
-                f"the labels are {listed(labels)}"
-            ) from None
-    return weights
+def test_rows(table: Table, rules: RuleSet, target: str, weights: str | None) -> Sample:
+    X, y = scoring_rows(table, rules, target)
+    column = weights and table.match(weights)
+    if weights and not column:
+        note(f"{table.path.name} has no column {weights!r}, so its rows count alike")
+    return Sample(X, y, weights_in(table, column or None))
 
 
-def initial_rules(path: Path | None, domain: list[Any]) -> str | RuleSet | None:
+def rules_in(path: Path | None, domain: list[Any]) -> str | RuleSet | None:
     if path is None:
         return None
     text = rule_text(path)
@@ -83,64 +79,35 @@ def workers(scheduler: str | None) -> AbstractContextManager[Any]:
     return cluster(scheduler)
 
 
-def train(model: Any, X: pd.DataFrame, y: pd.Series, title: str) -> Any:
-    with progress_bar(title) as callback:
-        model.set_params(callback=callback).fit(X, y)
-    return model.set_params(callback=None)
+def train(model: Any, rows: Sample, title: str | None, classes: Any = None) -> None:
+    """`classes` names the labels, where these rows may lack one."""
+    fit = model.fit if classes is None else partial(model.partial_fit, classes=classes)
+    with progress_bar(title) if title else nullcontext() as callback:
+        model.set_params(callback=callback)
+        fit(rows.X, rows.y, sample_weight=rows.weights)
+    model.set_params(callback=None)
 
 
-def folds(y: pd.Series, count: int, seed: int, regress: bool) -> list[Fold]:
-    """Shuffled folds, with the classes in proportion where there are rows enough."""
-    from sklearn.model_selection import KFold, StratifiedKFold
+def advice(model: Any) -> str | None:
+    """A line to print, if a list is plainly the wrong form. Finding out takes time."""
+    from ..estimators.advice import scorecard_advantage
 
-    if count > len(y) // (2 if regress else 1):  # R² needs two rows in a fold.
-        raise InputError(f"--cv {count} is too many folds for {len(y)} rows")
-    stratify = not regress and y.value_counts().max() >= count
-    splitter = (StratifiedKFold if stratify else KFold)(
-        count, shuffle=True, random_state=seed % 2**32
-    )
-    return list(splitter.split(y, pd.factorize(y)[0]))
+    if model.form == "points" or model.time_limit is not None or model.stopped_by_ == "interrupt":
+        return None
+    figures = scorecard_advantage(model)
+    return figures and f"# A scorecard suits this table better, with {figures}: try --form points"
 
 
-def cross_validate(
-    model: Any, X: pd.DataFrame, y: pd.Series, splits: list[Fold], cluster: bool
-) -> list[FoldResult]:
-    """Rules for each fold, learned afresh without the rows that the fold leaves out."""
-    from joblib import Parallel, delayed
-    from sklearn.base import clone
-
-    jobs = model.n_jobs or (-1 if cluster else 1)
-    fitted = Parallel(n_jobs=jobs)(
-        delayed(_fit_fold)(
-            clone(model).set_params(n_jobs=1),
-            X,
-            y,
-            fold,
-            f"fold {number} of {len(splits)}" if jobs == 1 else None,
-        )
-        for number, fold in enumerate(splits, 1)
-    )
-    return list(fitted)
-
-
-def describe_folds(found: list[RuleSet], X: pd.DataFrame, y: pd.Series, splits: list[Fold]) -> str:
-    pairs, rules = zip(found, splits, strict=True), found[0]
-    scores = np.array([own.score(X.iloc[unseen], y.iloc[unseen]) for own, (_, unseen) in pairs])
-    sizes = np.array(list(map(len, found)))
-    low, mean, high = (score_text(rules, s) for s in (min(scores), scores.mean(), max(scores)))
+def dropped(model: Any, X: pd.DataFrame, variables: Sequence[Variable], domain: Any) -> str | None:
+    """Which starting rules have no rule in the result that takes the same rows."""
+    starts = model.initial_rules or []
+    starts = parse_rules(starts, variables, domain) if isinstance(starts, str) else list(starts)
+    inputs = encode(X, variables)
+    kept = {inputs.holds(rule.condition).tobytes() for rule in model.rules_}
+    lost = [n for n, r in enumerate(starts, 1) if inputs.holds(r.condition).tobytes() not in kept]
+    if not lost:
+        return None
     return (
-        f"# Held-out {measure_of(rules)}: {mean} by {len(splits)}-fold cross-validation "
-        f"({low} to {high}; {sizes.mean():.1f} rules on average)"
+        f"{len(lost)} of the {len(starts)} starting rules were changed or dropped "
+        f"(numbers {', '.join(map(str, lost))}); --pin keeps rules as they are written"
     )
-
-
-def _fit_fold(
-    model: Any, X: pd.DataFrame, y: pd.Series, fold: Fold, title: str | None
-) -> FoldResult:
-    seen, _ = fold
-    with warnings.catch_warnings(action="ignore"):  # The full table's notes have been given.
-        rows = X.iloc[seen], y.iloc[seen]
-        train(model, *rows, title) if title else model.fit(*rows)
-    if model.stopped_by_ == "interrupt":
-        raise KeyboardInterrupt  # A fold that was cut short would spoil the mean.
-    return FoldResult(model.rules_, model.front_)

@@ -12,7 +12,7 @@ import pytest
 from typer.testing import CliRunner
 
 from sxcs import primitives as shipped
-from sxcs.cli import app, learning
+from sxcs.cli import app, folds, learning
 from sxcs.cli.domain import read_primitives
 from sxcs.rules.ruleset import read_model
 
@@ -82,9 +82,9 @@ def test_held_out_scores_come_from_held_out_rows():
 
 
 def test_folds_part_the_rows():
-    folds = learning.folds(table(30, 0).label, 3, seed=0, regress=False)
-    assert sorted(row for _, unseen in folds for row in unseen) == list(range(30))
-    assert all(set(seen).isdisjoint(unseen) for seen, unseen in folds)
+    parts = folds.split(table(30, 0).label, 3, seed=0, regress=False)
+    assert sorted(row for _, unseen in parts for row in unseen) == list(range(30))
+    assert all(set(seen).isdisjoint(unseen) for seen, unseen in parts)
 
 
 def test_options_reach_the_model():

@@ -1,0 +1,85 @@
+"""The analyst's flags for `sxcs fit`, as an estimator's arguments."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from ..data.cells import listed, spell
+from ..primitives.errors import InputError
+from .reading.tables import Table
+
+Flag = Iterable[str] | None
+
+
+def class_weights(text: str | None, y: pd.Series, regress: bool) -> str | dict[Any, float] | None:
+    _need_classes("--class-weight", text, regress)
+    if text is None or text == "balanced":
+        return text
+    return _numbers("--class-weight takes balanced or LABEL=WEIGHT pairs", [text], _labels(y), y)
+
+
+def costs(texts: Flag, y: pd.Series, regress: bool) -> dict[Any, float] | None:
+    _need_classes("--costs", texts, regress)
+    if not texts:
+        return None
+    labels = _labels(y)
+    pairs = {f"{a}:{b}": (labels[a], labels[b]) for a in labels for b in labels}
+    return _numbers("--costs takes TRUE=COST or TRUE:ANSWER=COST pairs", texts, pairs | labels, y)
+
+
+def monotone(texts: Flag, table: Table, y: pd.Series, regress: bool) -> dict[str, Any] | None:
+    meanings = {"1": 1, "+1": 1, "-1": -1} if regress else _labels(y)
+    wanted = {}
+    for pair in _items(texts):
+        # A column's name and a label may each hold an equals sign.
+        endings = [text for text in meanings if pair.endswith(f"={text}")]
+        if not endings:
+            what = "+1 or -1" if regress else f"the class that it favours: {listed(meanings)}"
+            raise InputError(f"--monotone takes COLUMN=X, where X is {what}; not {pair!r}")
+        ending = max(endings, key=len)
+        wanted[table.find(pair.removesuffix(f"={ending}"))] = meanings[ending]
+    return wanted or None
+
+
+def clamp(text: str | None, regress: bool) -> bool | tuple[float | None, ...] | None:
+    if text is None:
+        return None
+    if not regress:
+        raise InputError("--clamp needs a quantity, but the target is read as classes")
+    if text == "range":
+        return True
+    try:
+        low, high = (float(end) if end.strip() else None for end in text.split(","))
+    except ValueError:
+        raise InputError(
+            f"--clamp takes range, or LOW,HIGH with either left empty, as in 0,; not {text!r}"
+        ) from None
+    return low, high
+
+
+def _need_classes(flag: str, given: Any, regress: bool) -> None:
+    if given and regress:
+        raise InputError(f"{flag} needs classes, but the target is read as a quantity")
+
+
+def _labels(y: pd.Series) -> dict[str, Any]:
+    return {spell(label): label for label in y.unique().tolist()}
+
+
+def _items(texts: Flag) -> list[str]:
+    """A flag's pairs. A flag with only one may have commas in its names."""
+    return [i.strip() for t in texts or () for i in (t.split(",") if t.count("=") > 1 else [t])]
+
+
+def _numbers(usage: str, texts: Flag, keys: dict[str, Any], y: pd.Series) -> dict[Any, float]:
+    numbers = {}
+    for pair in _items(texts):
+        key, _, number = pair.rpartition("=")
+        try:
+            numbers[keys[key.strip()]] = float(number)
+        except (KeyError, ValueError):
+            raise InputError(
+                f"{usage}, not {pair!r}; the labels are {listed(_labels(y))}"
+            ) from None
+    return numbers
