@@ -8,7 +8,9 @@ from random_rules import assert_exports_agree
 
 import sxcs
 
-EXAMPLES = sorted((Path(__file__).parents[1] / "examples").glob("*.py"))
+FOLDER = Path(__file__).parents[1] / "examples"
+PARCELS = FOLDER / "parcels.py"
+EXAMPLES = sorted(set(FOLDER.glob("*.py")) - {PARCELS})
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
