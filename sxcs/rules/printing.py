@@ -54,7 +54,7 @@ def heading(rules: Model) -> list[str]:
         return [title]
     if rules.counted is not None:
         labels = [f"{labels[rules.counted]} against {labels[1 - rules.counted]}"]
-    scale = f"odds double every {literal_text(rules.doubling)} points"
+    scale = f"odds double every {literal_text(rules.doubling)} point" + "s" * (rules.doubling != 1)
     return [f"{title} = {', '.join(labels)}", scale]
 
 
@@ -100,16 +100,18 @@ def answer_text(rules: Model, position: int) -> str:
 
 
 def points_text(rules: Model, points: Points) -> str:
-    def amount(value: float) -> str:
-        if points.per:
-            return f"{literal_text(value)} * {within(points.per, PRECEDENCE['*'] + 1, True)}"
-        return "+" * (value > 0) + literal_text(value)
-
+    """`+9`, `0.3 * x`, or for several classes `+2 for "a", -1 for "b" per x`."""
     if rules.counted is not None:
-        return amount(points.amounts[rules.counted])
-    pairs = list(zip(points.amounts, map(outcome_text, rules.classes), strict=True))
-    moved = [pair for pair in pairs if pair[0]] or pairs[:1]
-    return ", ".join(f"{amount(value)} for {label}" for value, label in moved)
+        moved = [(points.amounts[rules.counted], "")]
+    else:
+        whose = [f" for {outcome_text(label)}" for label in rules.classes]
+        pairs = list(zip(points.amounts, whose, strict=True))
+        moved = [pair for pair in pairs if pair[0]] or pairs[:1]
+    per = points.per and within(points.per, PRECEDENCE["*"] + 1, ranges=True)
+    if per and len(moved) == 1:
+        return f"{literal_text(moved[0][0])} * {per}{moved[0][1]}"
+    text = ", ".join("+" * (value > 0) + literal_text(value) + label for value, label in moved)
+    return f"{text} per {per}" if per else text
 
 
 def shares_text(rules: Model, position: int) -> str:
@@ -131,8 +133,11 @@ def subject_text(rules: Model, position: int) -> str:
 
 def remark(rules: Model, position: int) -> str:
     """A rule's figures, on one line."""
-    label = subject_text(rules, position)
-    notes = [rules.figures.describe(position, label)] if rules.figures else []
+    label, figures = subject_text(rules, position), rules.figures
+    linear = rules.form == "points" and rules.points[position].per
+    if linear and figures and figures.decided[position] == figures.decided[-1]:
+        return ""  # It applies to every row, and has no rate.
+    notes = [figures.describe(position, label)] if figures else []
     if held := rules.held_out:
         score, count = held.score_text(position), held.decided[position]
         brief = f"{score} on " * bool(score) + f"{count} {held.rows}"

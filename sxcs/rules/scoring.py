@@ -67,4 +67,6 @@ def _term(rules: Model, position: int, inputs: Inputs, truth: Array) -> tuple[Ar
         taken = inputs.holds(rules[position].condition)
     if per := rules.points[position].per:
         return taken & ~np.isnan(inputs.evaluate(per)), np.full(inputs.rows, np.nan)
+    if rules.has_formulas and taken.sum() == 1:  # The mean would give that row's value away.
+        return taken, np.full(inputs.rows, np.nan)
     return taken, truth if rules.has_formulas else 1.0 * (truth == rules.subject(position))

@@ -103,9 +103,9 @@ def test_a_scorecard_with_costs_a_front_and_held_out_figures():
     page = Page(report("model.json"))
     assert "script" not in page.tags
     top = page.sections["top"]
-    assert top[top.index("cost on these rows") + 1] == "0.3 a row"
+    assert top[top.index("cost per row on these rows") + 1] == "0.3"
     assert top[top.index("AUC") + 1] == "0.833"
-    assert {"Held-out rows", "7", "+4", "always"} <= set(page.sections["rules"])
+    assert {"Held-out rows", "7", "+4", "add"} <= set(page.sections["rules"])
     assert "True positive rate" in page.sections["roc"]
     assert "Observed share" in page.sections["calibration"]
     assert {"Cost against size", "Nodes"} <= set(page.sections["sizes"])

@@ -57,10 +57,11 @@ def roc(curves: Sequence[tuple[Array, Array]], answers: Sequence[tuple[float, fl
     return _svg(axes, "roc")
 
 
-def calibration(predicted: Array, observed: Array, lows: Array, highs: Array) -> str:
+def calibration(predicted: Array, observed: Array, lows: Array, highs: Array, shares: Array) -> str:
+    """`shares` is the part of all rows in each group."""
     axes = _unit_square("Predicted probability", "Observed share")
-    axes.vlines(predicted, lows, highs, color=BLUE, alpha=0.4, linewidth=2)
-    axes.plot(predicted, observed, "o", color=BLUE, markersize=5)
+    axes.vlines(predicted, lows, highs, color=BLUE, alpha=0.3, linewidth=1.5)
+    axes.scatter(predicted, observed, 8 + 250 * shares, BLUE, linewidths=0, zorder=3)
     return _svg(axes, "calibration")
 
 

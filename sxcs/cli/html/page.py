@@ -51,7 +51,8 @@ def render(
     figures, saved = figures_of(rules, inputs, truth, "these rows", weights), rules.figures
     trained_on = bool(saved and "train" in saved.rows and saved.decided == figures.decided)
     # On the training rows, only the saved figures allow for how the rules were chosen.
-    every = [saved, rules.held_out, None if trained_on else figures]
+    held_out = bool(rules.held_out and rules.held_out.decided == figures.decided)
+    every = [saved, None if held_out else rules.held_out, None if trained_on else figures]
     curve = learning.curve
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -66,7 +67,7 @@ def render(
         trained_on=trained_on,
         lines=[_line(rules, position) for position in printing.reading_order(rules)],
         settings=[*printing.heading(rules), *printing.ending(rules)],
-        legend=[*printing.legend(rules), *printing.figures_legend(rules)],
+        legend=printing.legend(rules),
         figure_sets=list(filter(None, every)),
         measures=measures.texts(),
         baseline=_baseline(rules, truth, weights) if classes else None,
@@ -109,7 +110,7 @@ def _line(rules: RuleSet, position: int) -> dict[str, Any]:
     if position == len(rules):
         return line | {"word": "start" if card else "else"}
     if card and rules[position].condition == TRUE:
-        return line | {"word": "always"}
+        return line | {"word": "add"}
     return line | {"word": None, "tests": tests_of(rules[position].condition)}
 
 
@@ -163,7 +164,8 @@ def _odds(
     for rows in (bins == number for number in range(_BINS)):
         observed, interval = average(happened[rows], each[rows], share=True)
         if interval:
-            points.append((np.average(predicted[rows], weights=each[rows]), observed, *interval))
+            mean = np.average(predicted[rows], weights=each[rows])
+            points.append((mean, observed, *interval, rows.mean()))
     curves = [roc(actual[:, k], shares[:, k], weights) for k in drawn]
     return {
         "roc": charts.roc(curves, list(map(rates, drawn))),

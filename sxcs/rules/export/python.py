@@ -148,7 +148,7 @@ def _scorecard(rules: Model, program: "_Python") -> list[str]:
             f"costs = {regrets(rules.costs).T.tolist()!r}",
             "shares = predict_proba(row).values()",
             "risks = [sum(p * cost for p, cost in zip(shares, each)) for each in costs]",
-            f"return next(c for c, risk in zip(CLASSES, risks) if risk <= min(risks) * {TIE!r})",
+            f"return CLASSES[[risk <= min(risks) * {TIE!r} for risk in risks].index(True)]",
         ]
     shares = [
         f"totals = {totals}",

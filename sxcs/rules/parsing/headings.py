@@ -60,7 +60,11 @@ class Headings:
             case ["dates", "in", _, *_]:
                 said = line
                 self.types |= dict.fromkeys(map(str, _labels(parts[2:])), Date)
-            case ["odds", "double", "every", "number", *unit] if unit in ([], ["points"]):
+            case ["odds", "double", "every", "number", *unit] if unit in (
+                [],
+                ["point"],
+                ["points"],
+            ):
                 self.doubling = float(literal(parts[3]))
             case ["at", "least" | "most" as end, "number"]:
                 said, self.limits[end] = end, float(literal(parts[2]))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ...conditions.sorts import MAX_DEPTH, SHIPPED
-from ...primitives.basic import MIRROR, and_, equal, is_in, not_, not_in, subtract
+from ...primitives.basic import MIRROR, and_, equal, is_in, multiply, not_, not_in, subtract
 from ...primitives.definition import Primitive
 from ...primitives.errors import InputError
 from ...primitives.extra import weigh
@@ -131,9 +131,13 @@ class _Reader:
             self._expect("then", "->")
             self._word("add")
         amounts: list[tuple[Expression, Token | None]] = []
-        while not amounts or self._expect(",", "end").kind == ",":
+        while not amounts or self._accept(","):
             amount = self._expression()
             amounts.append((amount, self._leaf().token if self._word("for") else None))
+        if self._word("per"):
+            per = self._expression()
+            amounts = [(_call(per.token, multiply, amount, per), to) for amount, to in amounts]
+        self._expect("end")
         return Term(condition, tuple(amounts), start, line)
 
     def _expression(self, floor: int = 0, depth: int = 0) -> Expression:
