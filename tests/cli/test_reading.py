@@ -309,3 +309,8 @@ def test_dates_in_a_named_format(table):
     assert days.dropna().astype(str).tolist() == ["2024-04-03", "2024-04-13", "2023-12-31"]
     with pytest.raises(InputError, match="dates, but row 6 has '04/13/2024'"):
         contents(table(text + "04/13/2024,a\n", date_format="%d/%m/%Y"))
+
+
+def test_dates_in_another_format_are_refused_by_row(table):
+    with pytest.raises(InputError, match=r"--date-format.*row 3 has '03/04/2024'"):
+        table("day\n2024-04-02\n03/04/2024\n").inputs([Variable("day", Date)])

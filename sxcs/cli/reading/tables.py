@@ -29,6 +29,7 @@ from .numerals import Numerals, filled, matches
 from .sheets import TEXT, read_sheet, tidy
 
 Names = Collection[str]
+_ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}.*"
 _CODE = r"0[0-9]+"  # Such as 007, which is not the number 7.
 
 
@@ -179,7 +180,9 @@ class Table:
 
     def _input(self, name: str, variable: Variable) -> pd.Series:
         if issubclass(variable.ret, Date):
-            return self.feature(name, categorical=False)
+            if (column := self.feature(name, categorical=False)).dtype == TEXT:
+                _refuse(filled(column)[~matches(filled(column), _ISO)], "dates (see --date-format)")
+            return column
         if not variable.is_text and not variable.ret.levels:
             read = self._truths if variable.ret is Boolean else self._numbers
             return read(self._column(name))
