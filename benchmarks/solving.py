@@ -11,6 +11,7 @@ import sxcs
 import sxcs.symbolic.implication
 from sxcs.agents import episodes
 from sxcs.agents.episodes import Outcome
+from sxcs.agents.policies import Policy
 from sxcs.agents.scoring import Score, scorer
 from sxcs.agents.xcs import suggestions
 from sxcs.problems import Problem, SingleStepProblem, make
@@ -20,7 +21,7 @@ from sxcs.running.progress import Watch
 FIRST_INPUTS = 200
 
 
-class Xcsf:
+class Xcsf(Policy):
     """xcsf with ternary conditions and the published parameters, as a learner and a policy."""
 
     def __init__(self, problem: Problem, seed: int) -> None:
@@ -50,20 +51,20 @@ class Xcsf:
             prediction={"type": "constant"},
         )
 
-    def act(self, observation: Any, explore: bool = True) -> int:
+    def act(self, observation: Any, explore: bool = True, mask: Any = None) -> int:
         if not self.within_trial:
             self.xcs.init_trial()
         self.within_trial, self.observation = True, observation  # xcsf keeps only a pointer.
         self.xcs.init_step()
         return self.xcs.decision(observation, explore)
 
-    def learn(self, reward: float, terminated: bool = True) -> None:
+    def learn(self, reward: float, terminated: bool = True, duration: float = 1) -> None:
         self.xcs.update(reward / REWARD, terminated)
         self.xcs.end_step()
         if terminated:
             self.truncate(None)
 
-    def truncate(self, observation: Any) -> None:
+    def truncate(self, observation: Any, mask: Any = None) -> None:
         self.xcs.end_trial()
         self.within_trial = False
 
@@ -78,13 +79,13 @@ def with_xcsf(name: str, seed: int, trials: int | None = None) -> Outcome:
     agent, score = Xcsf(problem, seed), scorer(problem, seed + 1)
     problem.reset(seed=seed)
 
-    def assess(rough: bool) -> Score:
-        if rough and single_step:  # xcsf predicts slowly, and one mistake settles it.
+    def assess() -> Score:
+        if single_step:  # xcsf predicts slowly, and one mistake settles it.
             inputs = problem.test_inputs(np.random.default_rng(seed + 1))[:FIRST_INPUTS]
             right = agent.choose_all(inputs) == problem.payoffs(inputs).argmax(axis=1)
             if not right.all():
                 return Score(right.mean(), "accuracy", 1.0, False)
-        return score(agent, rough)
+        return score(agent)
 
     return episodes.train(
         problem,
@@ -97,7 +98,7 @@ def with_xcsf(name: str, seed: int, trials: int | None = None) -> Outcome:
 
 def with_sxcs(name: str, seed: int, trials: int | None = None, **options: Any) -> Outcome:
     agent = sxcs.XCS.for_problem(name, random_state=seed, **options)
-    return agent.train(name, trials, seed=seed)
+    return agent.train(name, trials, seed=seed, compact=False)
 
 
 def solve(learner: Any, name: str, seeds: int, trials: int | None = None, **options: Any) -> Row:

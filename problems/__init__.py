@@ -1,5 +1,6 @@
 """Benchmark problems as Gymnasium environments, and the base classes for your own."""
 
+from .gym import named
 from .multi_step import MultiStepProblem
 from .names import catalogue, make
 from .problem import Problem, noisy
@@ -12,6 +13,7 @@ __all__ = [
     "SingleStepProblem",
     "catalogue",
     "make",
+    "named",
     "noisy",
     "switched",
 ]

@@ -1,31 +1,33 @@
-"""Any Gymnasium environment with discrete actions, as a problem with named sensors."""
+"""Any Gymnasium environment as a problem with named sensors."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import gymnasium
-import numpy as np
-from gymnasium import spaces
+from gymnasium import spaces, wrappers
 
 from ..primitives import DEFAULT
 from ..primitives.errors import InputError
 from ..primitives.extra import weigh
 from ..primitives.terminals import Variable
-from ..primitives.types import Array, Boolean, Category, Number
-from . import Problem, make
-from .checks import MAX_VARIABLES
-from .problem import Step
+from ..primitives.types import Array, Number
+from .names import make
+from .problem import Problem, Step
+from .spaces import Translation, variables_of
 
-MAX_CATEGORIES = 1_000  # A Discrete with more values is read as a number.
-MAX_ACTIONS = 1_000
 STEP_LIMIT = 1_000  # For an environment that sets none, since a poor policy may never finish.
-SETTINGS = {"discount": 0.99, "population_size": 2_000, "trials": 5_000}
-NUMERIC_SETTINGS = {"primitives": (*DEFAULT, weigh), "trials": 500}
+SETTINGS = {"discount": 0.99, "population_size": 2_000, "trials": 30_000, "steps": 200_000}
+NUMERIC_SETTINGS = {"primitives": (*DEFAULT, weigh), "trials": 5_000}
+# Wrappers that leave an environment's published transitions true.
+HARMLESS = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
 
 # Gymnasium names these only in its manual.
 NAMES = {
     "CartPole": ("position velocity angle angular_velocity", "left right"),
     "MountainCar": ("position velocity", "left coast right"),
+    "MountainCarContinuous": ("position velocity", "force"),
+    "Pendulum": ("cos_angle sin_angle angular_velocity", "torque"),
     "FrozenLake": ("cell", "left down right up"),
     "CliffWalking": ("cell", "up right down left"),
     "Blackjack": ("total dealer usable_ace", "stick hit"),
@@ -53,31 +55,82 @@ def as_problem(env: Any) -> Problem:
     return env if isinstance(env, Problem) else GymProblem(env)
 
 
-class GymProblem(Problem):
-    """Observations become flat rows, and actions are numbered from zero."""
+def named(
+    env: gymnasium.Env[Any, Any], sensors: Sequence[str] = (), actions: Sequence[Any] = ()
+) -> Problem:
+    """A Gymnasium environment as a problem whose rules will use these names.
 
-    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
-        moves = env.action_space
-        if not isinstance(moves, spaces.Discrete) or moves.n > MAX_ACTIONS:
-            raise InputError(
-                f"the action space must be Discrete, with at most {MAX_ACTIONS:,} actions; "
-                f"got {moves}. Wrap the environment so that it offers a choice of actions."
+    `sensors` has a name for each value of an observation, in order. `actions` has one for each
+    discrete action, or for each number of a continuous one.
+    """
+    if not isinstance(env, gymnasium.Env):
+        raise InputError(f"expected a Gymnasium environment; got {env!r:.60}")
+    return GymProblem(env, sensors, actions)
+
+
+class GymProblem(Problem):
+    """Observations become flat rows, and actions are numbered from zero.
+
+    Where actions are continuous, `actions` are a few levels, and `step` takes an array as well.
+    `observation` is the latest, as the environment gave it.
+    """
+
+    def __init__(
+        self, env: gymnasium.Env[Any, Any], sensors: Sequence[str] = (), actions: Sequence[Any] = ()
+    ) -> None:
+        self.env, inner, moves = env, env.unwrapped, env.action_space
+        usual = NAMES.get(env.spec.name if env.spec else "", ("", ""))
+        variables: Sequence[Variable] = variables_of(env.observation_space)
+        if env.observation_space == inner.observation_space:
+            variables = inner.variables if isinstance(inner, Problem) else variables
+            sensors = sensors if len(sensors) else usual[0].split()
+        if moves == inner.action_space and not len(actions):
+            actions = inner.actions if isinstance(inner, Problem) else usual[1].split()
+        self.translation = Translation.of(env.observation_space, moves, list(actions))
+        if isinstance(moves, spaces.Discrete):
+            actions = (
+                actions if len(actions) else range(int(moves.start), int(moves.start + moves.n))
             )
-        self.env, self.first_action = env, int(moves.start)
-        inner = env.unwrapped
-        sensors, names = NAMES.get(env.spec.name if env.spec else "", ("", ""))
-        same_senses = env.observation_space == inner.observation_space
-        variables: Sequence[Variable] = _variables(env.observation_space, "", sensors * same_senses)
-        actions: Sequence[Any] = range(self.first_action, self.first_action + int(moves.n))
-        if moves == inner.action_space:
-            actions = inner.actions if isinstance(inner, Problem) else names.split() or actions
-        if isinstance(inner, Problem) and same_senses:
-            variables = inner.variables
+            if len(actions) != moves.n:
+                raise InputError(f"give {moves.n} names for the actions; got {len(actions)}")
+        else:
+            levels = self.translation.levels.tolist()
+            actions = [str(tuple(level)) if level[1:] else level[0] for level in levels]
         numeric = any(variable.ret is Number for variable in variables)
-        settings = SETTINGS | (NUMERIC_SETTINGS if numeric else {})
+        settings = SETTINGS | (NUMERIC_SETTINGS if numeric or self.controls else {})
+        variables = _renamed(variables, sensors) if len(sensors) else variables
         super().__init__(variables, actions, getattr(inner, "suggested", settings))
-        self.step_limit = (env.spec and env.spec.max_episode_steps) or STEP_LIMIT
+        limits = [w._max_episode_steps for w in self._layers() if isinstance(w, wrappers.TimeLimit)]
+        self.step_limit = min(limits, default=env.spec and env.spec.max_episode_steps) or STEP_LIMIT
         self._steps = 0
+
+    @property
+    def controls(self) -> Sequence[tuple[str, float, float]]:
+        return self.translation.controls  # type: ignore[no-any-return]
+
+    @property
+    def reward_threshold(self) -> float | None:
+        return self.env.spec.reward_threshold if self.env.spec else None
+
+    @property
+    def has_true_table(self) -> bool:
+        """Whether the environment lists its transitions, and nothing departs from the list."""
+        *outer, inner = self._layers()
+        methods = inner.step, inner.reset
+        return (
+            all(type(wrapper) in HARMLESS for wrapper in outer)
+            and all(getattr(m, "__module__", "").startswith("gymnasium.") for m in methods)
+            and hasattr(inner, "P")
+            and hasattr(inner, "initial_state_distrib")
+            and not getattr(inner, "fickle_passenger", False)  # Taxi's, which `step` adds.
+            and inner.observation_space == spaces.Discrete(len(inner.P))
+        )
+
+    def twin(self) -> "GymProblem":
+        """The environment is shared, since each episode seeds it afresh."""
+        twin = copy.copy(self)
+        twin._np_random = None
+        return twin
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -86,66 +139,27 @@ class GymProblem(Problem):
         super().reset(seed=seed)
         self._steps = 0
         episode = int(self.np_random.integers(2**31))
-        observation, info = self.env.reset(seed=episode, options=options)
-        return self.row(observation), info
+        self.observation, info = self.env.reset(seed=episode, options=options)
+        return self.translation.row(self.observation), info
 
-    def step(self, action: int) -> Step:
-        observation, reward, ended, cut, info = self.env.step(action + self.first_action)
-        self._steps += 1
+    def step(self, action: Any) -> Step:
+        observation, reward, ended, cut, info = self.env.step(self.translation.action(action))
+        self.observation, self._steps = observation, self._steps + 1
         cut = cut or self._steps >= self.step_limit
-        return self.row(observation), float(reward), bool(ended), bool(cut), info
+        return self.translation.row(observation), float(reward), bool(ended), bool(cut), info
 
-    def row(self, observation: Any) -> Array:
-        return np.array(_values(self.env.observation_space, observation), np.float64)
+    def _layers(self) -> Iterator[Any]:
+        env = self.env
+        while isinstance(env, gymnasium.Wrapper):
+            yield env
+            env = env.env
+        yield env
 
 
-def _variables(space: spaces.Space[Any], prefix: str, names: str = "") -> list[Variable]:
-    given = names.split()
-    if isinstance(space, spaces.Dict | spaces.Tuple):
-        keyed = isinstance(space, spaces.Dict)
-        keys = list(space) if keyed else given or _numbered(prefix, (len(space),))
-        prefixes = [f"{prefix}_{key}" if prefix and keyed else str(key) for key in keys]
-        parts = space.values() if isinstance(space, spaces.Dict) else space.spaces
-        return [v for part, own in zip(parts, prefixes, strict=True) for v in _variables(part, own)]
-    if isinstance(space, spaces.Discrete):
-        return [_choice(names or prefix or "state", int(space.start), int(space.n))]
-    if not isinstance(space, spaces.Box | spaces.MultiBinary | spaces.MultiDiscrete):
-        raise InputError(
-            f"observations of the kind {type(space).__name__} are not supported: use Box, "
-            "Discrete, MultiBinary, MultiDiscrete, or a Tuple or Dict of them"
-        )
-    if np.prod(space.shape) > MAX_VARIABLES:
-        raise InputError(f"an observation may hold at most {MAX_VARIABLES:,} values; got {space}")
-    given = given or _numbered(prefix, space.shape)
-    if isinstance(space, spaces.MultiBinary):
-        return [Variable(name, Boolean, gaps=False) for name in given]
-    if isinstance(space, spaces.MultiDiscrete):
-        return list(map(_choice, given, space.start.ravel().tolist(), space.nvec.ravel().tolist()))
-    spans = zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True)
+def _renamed(variables: Sequence[Variable], names: Sequence[str]) -> list[Variable]:
+    if len(names) != len(variables):
+        raise InputError(f"give {len(variables)} names for the sensors; got {len(names)}")
     return [
-        Variable(name, bounds=span if np.isfinite(span).all() else None, gaps=False)
-        for name, span in zip(given, spans, strict=True)
+        Variable(name, v.ret, categories=v.categories, bounds=v.bounds, gaps=v.gaps)
+        for name, v in zip(names, variables, strict=True)
     ]
-
-
-def _numbered(prefix: str, shape: tuple[int, ...]) -> list[str]:
-    stem = f"{prefix}_" if prefix else "x"
-    return [(stem + "_".join(map(str, index))).rstrip("_") for index in np.ndindex(shape)]
-
-
-def _choice(name: str, start: int, count: int) -> Variable:
-    if count > MAX_CATEGORIES:
-        return Variable(name, bounds=(start, start + count - 1), gaps=False)
-    return Variable(name, Category, categories=range(start, start + count), gaps=False)
-
-
-def _values(space: spaces.Space[Any], observation: Any) -> list[float]:
-    """A category is given as its position among the variable's."""
-    if isinstance(space, spaces.Dict):
-        return [x for key, part in space.items() for x in _values(part, observation[key])]
-    if isinstance(space, spaces.Tuple):
-        return [x for pair in zip(space, observation, strict=True) for x in _values(*pair)]
-    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-        count = space.n if isinstance(space, spaces.Discrete) else space.nvec
-        observation = observation - space.start * (count <= MAX_CATEGORIES)
-    return np.ravel(observation).tolist()  # type: ignore[no-any-return]

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from ..primitives.errors import InputError
-from . import boolean, concepts, mazes, multiplexers, tasks
+from . import boolean, concepts, mazes, multiplexers, queueing, tasks
 from .problem import Problem, noisy
 from .switch import switched
 
@@ -52,6 +52,7 @@ _PROBLEMS: dict[str, tuple[Callable[..., Problem], str]] = {
     "chain": (tasks.chain, "Kovacs's discounted chain, which breeds strong overgenerals"),
     "gift-packing": (tasks.gift_packing, "Lin's box, alike when empty and full; needs memory"),
     "corridor-N": (tasks.corridor, "Walk to the end of N cells"),
+    "queue": (queueing.Queue, "Serve each customer quickly or thoroughly; steps take time"),
 }
 
 

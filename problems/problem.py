@@ -1,7 +1,7 @@
 """What all problems share: named sensors, named actions, suggested settings and noise."""
 
 import copy
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import gymnasium
@@ -22,7 +22,8 @@ class Problem(gymnasium.Env[Array, Any]):
 
     An observation holds a float for each of `variables`: 0 or 1 for a Boolean, and for a category
     its index in `categories`. An action is an index into `actions`. `suggested` holds settings
-    for the learner, never answers.
+    for the learner, never answers. The `info` of a step may hold its `duration`, and an
+    `action_mask` that is true for each action that may come next.
     """
 
     sensor_noise = 0.0
@@ -46,6 +47,20 @@ class Problem(gymnasium.Env[Array, Any]):
         self._discrete = np.array([v.ret in (Boolean, Category) for v in self.variables])
         self.observation_space = gymnasium.spaces.Box(self._low, self._high, dtype=np.float64)
         self.action_space = gymnasium.spaces.Discrete(len(self.actions))
+
+    @property
+    def controls(self) -> Sequence[tuple[str, float, float]]:
+        """The name and the bounds of each number in an action, if actions are continuous."""
+        return ()
+
+    @property
+    def reward_threshold(self) -> float | None:
+        """The mean return that solves the problem, if one is known."""
+        return self.spec.reward_threshold if self.spec else None
+
+    def twin(self) -> "Problem":
+        """A problem to play on, which leaves the coming episodes of this one as they are."""
+        return copy.deepcopy(self)
 
     def _misread(self, inputs: Array) -> Array:
         """Inputs as the noisy sensors report them."""

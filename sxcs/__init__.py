@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .agents.imitation import imitate
     from .agents.world_model import WorldModel
     from .agents.xcs import XCS
     from .arguments import to_deap
@@ -20,6 +21,7 @@ __all__ = [
     "SXCSClassifier",
     "SXCSRegressor",
     "WorldModel",
+    "imitate",
     "load",
     "to_deap",
 ]
@@ -32,6 +34,7 @@ _HOMES = {
     "SXCSRegressor": ".estimators.regressor",
     "WorldModel": ".agents.world_model",
     "XCS": ".agents.xcs",
+    "imitate": ".agents.imitation",
     "load": ".loading",
     "to_deap": ".arguments",
 }

@@ -4,7 +4,6 @@ import runpy
 from pathlib import Path
 
 import pytest
-from random_rules import assert_exports_agree
 
 import sxcs
 

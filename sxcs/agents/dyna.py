@@ -7,7 +7,6 @@ import numpy as np
 
 from ..engine.controller import Controller
 from ..engine.replay.transitions import END, Transitions
-from ..engine.replay.values import ValueReplay
 from ..primitives.types import Array
 from ..problems import Problem
 from ..problems.problem import Step
@@ -17,14 +16,16 @@ from .world_model import WorldModel
 HORIZON = 10  # The most steps in one imagined episode.
 
 
-def dyna_trial(agent: Controller, problem: Problem, model: WorldModel, ratio: int) -> int:
+def dyna_trial(
+    agent: Controller, problem: Problem, model: WorldModel, ratio: int, returns: list[float]
+) -> int:
     """A real trial, then `ratio` imagined steps for each of its own. Gives the real steps."""
     watched: Any = _Watched(model._fitting(problem), model)
-    steps = episodes.trial(agent, watched, agent.parameters.teletransport)
+    steps = episodes.trial(agent, watched, agent.parameters.teletransport, returns)
     if ratio:
         imagined = ImaginedSteps(model)
-        if isinstance(agent.review, ValueReplay) and agent.statistics.sequential:
-            imagined.fill_in(agent, agent.review, ratio * steps)
+        if agent.review.transitions is not None and agent.statistics.sequential:
+            imagined.fill_in(agent, agent.review.transitions, ratio * steps)
         else:
             imagined.wander(agent, ratio * steps)
     return steps
@@ -88,12 +89,12 @@ class ImaginedSteps:
             else:
                 agent.truncate(self.places[place])
 
-    def fill_in(self, agent: Controller, review: ValueReplay, most: int) -> None:
+    def fill_in(self, agent: Controller, real: Transitions, most: int) -> None:
         """One review with untried steps imagined, since reviews already replay the tried ones.
 
         They are then withdrawn, so that no guess is remembered as a fact.
         """
-        memory, real = agent.memory, review.transitions
+        memory = agent.memory
         slots = [memory.remember(memory.encode(place)) for place in self.places]
         tried = set(real.current()[["source", "action"]].tolist())
         untried = [(place, act) for place, act in self.steps if (slots[place], act) not in tried]
@@ -104,4 +105,4 @@ class ImaginedSteps:
         for place, action in agent.rng.sample(untried, min(most, len(untried))):
             reward, after = self.steps[place, action]
             imagined.add(slots[place], action, reward, END if after == END else slots[after])
-        review.run(agent, imagined)
+        agent.review.run(agent, imagined)

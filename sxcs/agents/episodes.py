@@ -15,9 +15,9 @@ LEAST_EPISODES = 4  # and this far where a score may have to come from playing.
 
 
 class Learner(Protocol):
-    def act(self, observation: Any, explore: bool = True) -> int: ...
-    def learn(self, reward: float, terminated: bool = True) -> None: ...
-    def truncate(self, observation: Any) -> None: ...
+    def act(self, observation: Any, explore: bool, mask: Any, /) -> int: ...
+    def learn(self, reward: float, terminated: bool, duration: float, /) -> None: ...
+    def truncate(self, observation: Any, mask: Any, /) -> None: ...
 
 
 class Point(NamedTuple):
@@ -31,9 +31,11 @@ class Point(NamedTuple):
 class Outcome:
     """How a call of `train` ended.
 
-    `trials` counts explore trials or episodes, and `steps` every action taken in the environment
-    while learning. `score` is the greedy policy's `measure`; `optimum` is None if it is unknown.
-    `cpu_seconds` leaves out scoring and compiling. `stopped_by` is "solved", "budget",
+    `trials` counts explore trials or episodes, and `steps` every action taken in the environment:
+    to learn, to tune the rules, and to score. `solved`, `score` and `error` are the population's,
+    by `measure`, and those that begin with `rules_` are the printed rules'. An error is the
+    standard error of a score from fresh episodes. `optimum` is None if it is unknown.
+    `cpu_seconds` counts learning and making the rules. `stopped_by` is "solved", "budget",
     "time limit", "callback" or "interrupt".
     """
 
@@ -47,40 +49,55 @@ class Outcome:
     cpu_seconds: float
     stopped_by: str
     curve: tuple[Point, ...] = field(repr=False)
+    error: float = 0.0
+    rules_solved: bool | None = None  # None if no rules were made.
+    rules_score: float | None = None
+    rules_error: float | None = None
 
 
-def episode(learner: Learner, problem: Problem, explore: bool, limit: int | None = None) -> int:
-    """Learn from one episode of at most `limit` steps, and give its length."""
-    observation, steps = problem.reset()[0], 0
+def episode(
+    learner: Learner, problem: Problem, explore: bool, limit: int | None = None
+) -> tuple[int, float]:
+    """Learn from one episode of at most `limit` steps, and give its length and its return."""
+    (observation, info), steps, total = problem.reset(), 0, 0.0
     while True:
-        action = learner.act(observation, explore)
-        observation, reward, terminated, truncated, _ = problem.step(action)
-        learner.learn(float(reward), terminated)
-        steps += 1
+        action = learner.act(observation, explore, info.get("action_mask"))
+        observation, reward, terminated, truncated, info = problem.step(action)
+        learner.learn(float(reward), terminated, info.get("duration", 1))
+        steps, total = steps + 1, total + float(reward)
         if terminated:
-            return steps
+            return steps, total
         if truncated or steps == limit:
-            learner.truncate(observation)
-            return steps
+            learner.truncate(observation, info.get("action_mask"))
+            return steps, total
 
 
-def trial(learner: Learner, problem: Problem, limit: int | None = None) -> int:
-    """An explore episode and, if it took several steps, an exploit episode, as in the papers."""
-    steps = episode(learner, problem, True, limit)
+def trial(
+    learner: Learner, problem: Problem, limit: int | None = None, returns: list[float] | None = None
+) -> int:
+    """An explore episode and, unless the problem is single-step, an exploit one, as in the papers.
+
+    It gives their steps, and adds the exploit episode's return to `returns`.
+    """
+    steps = episode(learner, problem, True, limit)[0]
     if isinstance(problem, SingleStepProblem):
         return steps
-    return steps + episode(learner, problem, False, limit)
+    more, total = episode(learner, problem, False, limit)
+    if returns is not None:
+        returns.append(total)
+    return steps + more
 
 
 def train(
     problem: Problem,
     run_trial: Callable[[], int],
-    assess: Callable[[bool], Score],
+    assess: Callable[[], Score],
     vitals: Callable[[], tuple[float, int]],
     watch: Watch,
-    until_solved: bool = True,
+    is_done: Callable[[Score], bool] = lambda score: score.solved,
+    is_spent: Callable[[], bool] = lambda: False,
 ) -> Outcome:
-    """`run_trial` gives its steps, `assess(rough)` the score, `vitals` the error and the size."""
+    """`run_trial` gives its steps, `assess` the score, `vitals` the error and the size."""
     budget = watch.budget or 0
     least = 1 if isinstance(problem, MultiStepProblem) else LEAST_EPISODES
     least = LEAST_TRIALS if isinstance(problem, SingleStepProblem) else least
@@ -90,15 +107,15 @@ def train(
         while True:
             check_at = min(trials + max(least, trials // RESOLUTION), budget)
             with stopwatch.running():
-                while trials < check_at and not watch.out_of_time():
+                while trials < check_at and not (watch.out_of_time() or is_spent()):
                     steps += run_trial()
                     trials += 1
-            score = assess(trials < budget)
+            score = assess()
             curve.append(Point(trials, score.value, *vitals()))
             stop = watch.report(trials, curve[-1].macroclassifiers, score.value)
-            if score.solved and until_solved:
+            if is_done(score):
                 watch.stopped_by = "solved"
-            if stop or watch.stopped_by == "solved" or trials >= budget:
+            if stop or watch.stopped_by == "solved" or trials >= budget or is_spent():
                 break
     return Outcome(
         score.solved,

@@ -1,108 +1,166 @@
-"""The greedy policy of a population, as a short list of best actions."""
+"""Short rules that play as a given policy does."""
 
-from collections.abc import Iterator, Sequence
-from random import Random
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache, partial
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 
-from ..compaction.description import DecisionList
-from ..compaction.list_search import ListSearch, as_rule_set
-from ..engine.controller import Controller
-from ..memory.bitsets import pack
-from ..memory.memory import Memory
+from ..arguments import generator, unpack
+from ..checks import check
+from ..conditions import make_representation
+from ..conditions.language import Limits
+from ..data.coding import Coding
+from ..engine.parameters import Parameters
+from ..primitives.errors import InputError
 from ..primitives.types import Array
-from ..rules.rule import Label
-from ..rules.ruleset import RuleSet
-from ..search.fitted import fitted_sum
-from ..search.repair import Repair
+from ..problems import Problem
+from ..problems.gym import GymProblem, as_problem
+from ..running.progress import Watch
+from .distil import drafts
+from .distil.distiller import MOST_EXACT, sketched
+from .distil.drafts import Lesson
+from .distil.play import Lists, Playoff
+from .policies import Policy
+from .scoring import Player, policy_of
 
-SUM_TRIES = 3
-
-
-def compact_policy(
-    controller: Controller, actions: Sequence[Label], max_rules: int | None = None
-) -> RuleSet:
-    """Rules that choose a best action on every remembered input. The controller is unchanged."""
-    remembered = controller.memory
-    if not remembered.size:
-        return RuleSet((), actions[0], remembered.variables, "action")
-    predictions = np.nan_to_num(controller.predictions(remembered.inputs()), nan=-1e300)
-    highest = predictions.max(axis=1, keepdims=True)
-    slack, exact = controller.statistics.error_threshold, True
-    if controller.statistics.sequential:
-        # Far from a reward, a wasted step costs much less than the error threshold.
-        slack = np.minimum(slack, (1 - controller.parameters.discount) * np.abs(highest) / 8)
-        exact = controller.statistics.trials > 2 * remembered.arrivals
-    best = predictions >= highest - slack
-    values = remembered.values[:, : remembered.size]
-    return imitate(controller, values, best.T, actions, max_rules, exact)
+SHOWN = 20, 5_000  # The teacher first plays at least so many episodes, and so many steps.
+ROUNDS = 5
+LENGTHS = (1, 2, 4, 8)
+ROWS = 6_000
+# Rules play as well as their teacher if they fall short of its mean return by less than this share
+# of the way to a random policy's, and one deviation of the teacher's own episodes times SPREAD.
+SHORTFALL, SPREAD = 0.02, 0.3
+RANDOM_EPISODES = 3
 
 
 def imitate(
-    controller: Controller,
-    values: Array,
-    right: Array,
-    actions: Sequence[Label],
+    policy: Callable[[Any], Any],
+    env: Any,
     max_rules: int | None = None,
-    exact: bool = True,
-    shakes: int = 0,
-    owners: Sequence[int] | None = None,
-) -> RuleSet:
-    """A list that picks one of the `right` (actions, rows) on `values` (variables, rows).
+    *,
+    steps: int = 200_000,
+    time_limit: float | None = None,
+    primitives: Any = None,
+    random_state: Any = None,
+) -> Any:
+    """Rules that play `env` as well as `policy`, a function from an observation to an action.
 
-    Where `actions` are not the controller's, `owners` gives the controller's action within each.
+    The policy labels its own episodes and then those of the rules, which are tuned by playing
+    until they do as well or the `steps` are spent. An action of several numbers gives a list each.
     """
-    search = _search(controller, values, right, max_rules, exact, owners)
-    found = search.run()
-    return as_rule_set(_shaken(search, found, shakes), search, actions, "action")
+    if not callable(policy):
+        raise InputError(
+            f"a policy is a function from an observation to an action; got {policy!r:.60}"
+        )
+    check("max_rules", max_rules, None, kind=Integral)
+    check("steps", steps, kind=Integral)
+    check("time_limit", time_limit, None)
+    problem, rng, watch = as_problem(env), generator(random_state), Watch(None, time_limit)
+    player = Player(problem)
+    teacher = Teacher(policy, player.twin)
 
+    def spent(share: float = 1) -> bool:
+        return player.steps >= share * steps or watch.out_of_time()
 
-def lists(
-    controller: Controller,
-    values: Array,
-    right: Array,
-    actions: Sequence[Label],
-    lengths: Sequence[int],
-) -> Iterator[RuleSet]:
-    """Rough imitations: some of fitted sums, and one within each of some lengths."""
-    search = _search(controller, values, right, max(lengths), exact=False)
-    for _ in range(SUM_TRIES * search.repair.can_sum):
-        yield as_rule_set(search.grow_fitted(fitted_sum), search, actions, "action")
-    for search.max_rules in lengths:
-        yield as_rule_set(search.run(defaults=1), search, actions, "action")
-
-
-def _shaken(search: ListSearch, found: DecisionList, shakes: int) -> DecisionList:
-    """Again and again, knock out a few rules, let the search mend the list, and keep the better."""
-    for _ in range(shakes * (len(found.entries) > 2)):
-        kept = [entry for entry in found.entries if search.rng.random() < 0.7]
-        rival = search.refine(found._replace(entries=tuple(kept)))
-        found = min(rival, found, key=search.cost)
-    return found
-
-
-def _search(
-    controller: Controller,
-    values: Array,
-    right: Array,
-    max_rules: int | None,
-    exact: bool,
-    owners: Sequence[int] | None = None,
-) -> ListSearch:
-    pool = controller.candidates()
-    if owners is not None:
-        actions = len(controller.memory.payoffs)
-        pool = [(c, i) for c, a in pool for i, owner in enumerate(owners) if owner == a % actions]
-    representation = controller.representation
-    memory = Memory(representation.language, len(right), max(values.shape[1], 64))
-    memory.vocabulary.update(controller.memory.vocabulary)
-    memory.remember_all(values, right.astype(float))
-    memory.clauses.encode(representation.stock(memory.inputs()))
-    return ListSearch(
-        Repair(memory, representation),
-        pack(right, memory.clauses.truth.shape[1]),
-        pool,
-        Random(0),
-        max_rules,
-        exact,
+    returns = [player.play(teacher, rng.getrandbits(31))]
+    while (len(returns) < SHOWN[0] or player.steps < SHOWN[1]) and not spent(0.25):
+        returns.append(player.play(teacher, None))
+    poor = np.mean(
+        [player.play(Chance(len(problem.actions), rng), None) for _ in range(RANDOM_EPISODES)]
     )
+    wanted = np.mean(returns) - SHORTFALL * abs(np.mean(returns) - poor) - SPREAD * np.std(returns)
+    pupil = lru_cache(maxsize=2)(partial(policy_of, problem=problem))
+
+    def play(lists: Lists, seed: int) -> float:
+        teacher.pupil = pupil(lists)
+        return player.play(teacher, seed)
+
+    playoff, blank = Playoff(play, spent, float(wanted), rng), _blank_lesson(problem, primitives)
+    for done in range(1, ROUNDS + 1):
+        lessons = teacher.lessons(blank)
+        found, sketchers = sketched(
+            lessons, problem.controls, LENGTHS, max_rules, rng, watch.out_of_time
+        )
+        found = found[:1] if spent() else found + _exactly(lessons[0], problem, max_rules)
+        nudgers = [each.nudge for each in sketchers]
+        playoff.run(found, nudgers, partial(spent, 0.8 * (done / ROUNDS) ** 2))
+        if playoff.passed or spent(0.8):
+            break
+    playoff.trim(nudgers, partial(spent, min(1.5 * player.steps / max(steps, 1), 1)))
+    return playoff.champion if playoff.champion[1:] else playoff.champion[0]
+
+
+class Teacher(Policy):
+    """It notes what the policy would do at each step, and does that unless a `pupil` is playing."""
+
+    def __init__(self, policy: Callable[[Any], Any], problem: Problem) -> None:
+        self.policy, self.problem = policy, problem
+        self.pupil: Policy | None = None
+        self.shown: list[tuple[Array, Any]] = []
+        self.corrected: list[tuple[Array, Any]] = []
+
+    def choose(self, observation: Array, mask: Any = None) -> Any:
+        own = self.problem.observation if isinstance(self.problem, GymProblem) else observation
+        action = self._read(self.policy(own))
+        (self.corrected if self.pupil else self.shown).append((observation, action))
+        return self.pupil.choose(observation, mask) if self.pupil else action
+
+    def lessons(self, blank: Lesson) -> list[Lesson]:
+        """Half from its own episodes and half from its pupils'."""
+        halves = [part[:: 1 + 2 * len(part) // ROWS] for part in (self.shown, self.corrected)]
+        rows, actions = map(np.array, zip(*halves[0], *halves[1], strict=True))
+        lesson = replace(blank, values=Coding(self.problem.variables).values(rows))
+        if not self.problem.controls:
+            return [replace(lesson, gains=(np.arange(len(blank.labels))[:, None] == actions) - 1.0)]
+        lessons = []
+        for (_, low, high), wanted in zip(self.problem.controls, actions.T, strict=True):
+            levels = np.linspace(low, high, 3)
+            gains = -((levels[:, None] - wanted) ** 2)
+            lessons.append(replace(lesson, labels=levels.tolist(), gains=gains - gains.max(axis=0)))
+        return lessons
+
+    def _read(self, action: Any) -> Any:
+        problem = self.problem
+        first = problem.translation.first_action if isinstance(problem, GymProblem) else 0
+        try:
+            if problem.controls:
+                _, lows, highs = zip(*problem.controls, strict=True)
+                values = np.asarray(action, float).reshape(len(lows))
+                if not np.isnan(values).any():
+                    return values.clip(lows, highs)
+            elif isinstance(action, str):
+                return problem.actions.index(action)
+            elif (index := np.asarray(action).item() - first) in range(len(problem.actions)):
+                return int(index)
+        except (TypeError, ValueError):
+            pass
+        raise InputError(f"the policy gave {action!r:.60}, which is no action of the environment")
+
+
+class Chance(Policy):
+    def __init__(self, actions: int, rng: Any) -> None:
+        self.actions, self.rng = actions, rng
+
+    def choose(self, observation: Array, mask: Any = None) -> Any:
+        free = range(self.actions) if mask is None or not np.any(mask) else np.flatnonzero(mask)
+        return int(free[self.rng.randrange(len(free))])
+
+
+def _blank_lesson(problem: Problem, primitives: Any) -> Lesson:
+    functions = unpack(problem.suggested.get("primitives") if primitives is None else primitives)[0]
+    rates = Parameters.generality, Parameters.mutation_rate
+    trees = make_representation("tree", problem.variables, functions, Limits(), *rates)
+    labels: Any = problem.actions
+    return Lesson(trees, Coding(problem.variables).vocabulary, labels, (), np.zeros(0), np.zeros(0))
+
+
+def _exactly(lesson: Lesson, problem: Problem, max_rules: int | None) -> list[Lists]:
+    """Where inputs come again and again, a list that agrees with the teacher on them all."""
+    rows = np.unique(lesson.values, axis=1, return_index=True)[1]
+    if problem.controls or len(rows) > min(MOST_EXACT, lesson.values.shape[1] / 2):
+        return []
+    readings = lesson.on(rows).readings()
+    return [(drafts.exact(each, each.gains == 0, max_rules),) for each in readings]

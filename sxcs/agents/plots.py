@@ -10,9 +10,9 @@ from ..primitives.errors import InputError
 from ..problems.gym import as_problem
 from ..problems.mazes import DIRECTIONS, FOODS, OBSTACLES, Maze
 from ..rules.ruleset import RuleSet
-from .policies import Policy
-from .scoring import MeanSteps
-from .stateful_policies import StatefulPolicy, following, read
+from .models import Model
+from .policies import Policy, StatefulPolicy, following, read
+from .scoring import evaluate
 
 WALL, FOOD, GOOD, BAD = (0.36, 0.38, 0.42), (0.55, 0.8, 0.55), "#2563a8", "#c2410c"
 
@@ -50,7 +50,7 @@ def plot_policy(rules: RuleSet, maze: Any) -> Any:
         label = ",".join("else" if d == len(rules) else str(d + 1) for d in deciders[state])
         corner = -1 if across * down > 0 else 1  # The one that the arrow leaves clear.
         axes.text(column - 0.44, row - 0.36 * corner, label, va="center", size=11 * inches)
-    score = MeanSteps(maze)(policy)
+    score = evaluate(rules, maze)
     axes.set_title(
         f"{score.value:.2f} steps on average; the optimum is {maze.optimum:.2f}\n"
         "Numbers are rules. An orange move is not a best one.",
@@ -64,8 +64,8 @@ def _deciders(rules: RuleSet, policy: Policy, maze: Maze) -> list[list[int]]:
     """The rules that decide in each cell. With internal state there may be several."""
     states, inputs = list(range(len(maze.views))), Coding(maze.variables).inputs(maze.views)
     if isinstance(policy, StatefulPolicy):
-        walk = policy.walk(maze)
-        states, inputs = walk.states, Coding(policy.state.variables).inputs(walk.inputs)
+        walk = policy.walk(Model.of_steps(maze))
+        states, inputs = walk.states.tolist(), Coding(policy.state.variables).inputs(walk.inputs)
     found: list[list[int]] = [[] for _ in maze.views]
     for state, decider in sorted(set(zip(states, rules.deciders(inputs).tolist(), strict=True))):
         found[state].append(decider)

@@ -19,6 +19,7 @@ from ..problems import Problem, SingleStepProblem
 from ..problems.gym import as_problem
 from ..rules.rule import Label
 from .expecton_rules import ExpectonRule, compact, foresee, text
+from .fitting import fitting
 
 MAX_SENSORS = 64
 MAX_SEARCH = 20_000  # Observations that a plan may consider.
@@ -163,17 +164,7 @@ class WorldModel:
         return foresee(self._expectons(), self._coding, len(self.actions), rows)
 
     def _fitting(self, env: Any) -> Problem:
-        problem = _sequential(env)
-        mine, theirs = (
-            [(variable.name, variable.categories) for variable in variables]
-            for variables in (self.variables, problem.variables)
-        )
-        if mine != theirs or len(self.actions) != len(problem.actions):
-            raise InputError(
-                "this model was made for other sensors or actions: "
-                "make one with WorldModel.for_problem"
-            )
-        return problem
+        return fitting(_sequential(env), self.variables, len(self.actions), self)
 
     def _action(self, action: int) -> int:
         check("action", action, kind=Integral, span=(0, len(self.actions) - 1))

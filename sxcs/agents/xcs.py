@@ -1,50 +1,58 @@
 """The controller as users meet it: named actions, presets, readable rules, saving."""
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from functools import partial
 from numbers import Integral
 from typing import Any
 
-from ..arguments import generator, unpack
+from ..arguments import bridged, generator, unpack
 from ..checks import check
 from ..conditions.deap_operators import DeapOperator
 from ..engine.assembly import assemble
 from ..engine.parameters import Parameters
 from ..engine.snapshot import restore, snapshot
 from ..engine.transfer import population_frame, transfer
+from ..primitives.definition import Primitive
 from ..primitives.errors import InputError
 from ..primitives.terminals import Variable
 from ..primitives.types import Array
 from ..problems import Problem
-from ..problems.gym import as_problem
+from ..problems.gym import GymProblem, as_problem
+from ..problems.spaces import Translation
 from ..rules import model_file
 from ..rules.rule import Label
 from ..rules.ruleset import RuleSet
 from ..running.progress import Callback, Watch
 from ..systems import NAMES, SYSTEMS, configure
-from . import episodes
+from . import episodes, logs
 from .analysis import Analysis, analyse
-from .distil_recall import distil_recall
-from .distillation import distil
+from .distil.distiller import Distiller
+from .distil.play import Lists
 from .dyna import dyna_trial
 from .episodes import Outcome
-from .imitation import compact_policy
+from .fitting import fitting
 from .plots import plot_policy
-from .scoring import Score, evaluate, scorer
-from .stateful_policies import greedy, pair_names
+from .policies import greedy, pair_names
+from .scoring import EPISODES, Score, evaluate, scorer
+from .training import Training
 from .world_model import WorldModel
 
 TRIALS = 10_000  # The budget on a problem that suggests none.
+WHOLE_INPUT = 32  # Published covering may test every one of up to so many variables.
 
 
 class XCS:
-    """Wilson's XCS. Call `act(observation)`, which gives an action's index, then `learn(reward)`.
+    """Wilson's XCS. Call `act(observation)`, which gives an action, then `learn(reward)`.
 
     `actions` is their number or their names. `parameters` override those of the preset.
     """
 
     world_model: WorldModel | None = None  # Made by `train(dyna=...)`, unless you set one.
-    _trained_on: Problem | None = None
+    steps = 0  # All that `train` and `rules` have taken in any environment.
+    _translation: Translation | None = None  # Of a Gymnasium environment's own values.
+    _made: tuple[Any, list[Lists]] = (None, [])  # How far learning had got, and the rules then.
 
     def __init__(
         self,
@@ -64,15 +72,12 @@ class XCS:
             variables,
             len(self.actions),
             unpack(primitives)[0],
-            configure(preset, **parameters),
+            configure(preset, **_room_for(variables, preset, parameters) | parameters),
             generator(random_state),
-            crossover,
-            mutation,
+            bridged(crossover, primitives, variables),
+            bridged(mutation, primitives, variables),
             importance,
         )
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_trained_on": None}  # An environment need not pickle.
 
     @classmethod
     def for_problem(cls, env: Any, **options: Any) -> "XCS":
@@ -82,27 +87,66 @@ class XCS:
         """
         problem = as_problem(env)
         settings = suggestions(problem, options.get("preset", "default"))
-        del settings["trials"]
+        del settings["trials"], settings["steps"]
         if options.get("history"):
             settings.pop("register_bits", None)
         actions: Any = problem.actions
-        return cls(problem.variables, actions, **settings | options)
+        agent = cls(problem.variables, actions, **settings | options)
+        if isinstance(problem, GymProblem):
+            agent._translation = problem.translation
+        if problem.controls:
+            if agent.parameters.register_bits:
+                raise InputError(
+                    "continuous actions need register_bits=0; history=1 gives a memory"
+                )
+            agent._controller.statistics.note_sequence()  # Reviews fit formulas even to one step.
+        return agent
+
+    @classmethod
+    def from_log(
+        cls,
+        table: Any,
+        *,
+        action: str = "action",
+        reward: str = "reward",
+        sensors: Sequence[str] | None = None,
+        **options: Any,
+    ) -> "XCS":
+        """An agent that has learned from a DataFrame with a row for each logged step.
+
+        `sensors` are by default all other columns. If steps follow each other, the table also has
+        `next_SENSOR` for each sensor, `terminated`, and perhaps `duration`.
+        """
+        log = logs.Log.of(table, action, reward, sensors)
+        settings: Any = logs.SETTINGS | {"memory_size": max(2 * len(table), 64)} | options
+        agent = cls(log.variables, log.actions, **settings)
+        agent._refuse_internal_state("learning from a log")
+        log.teach(agent._controller)
+        return agent
 
     @property
     def parameters(self) -> Parameters:
         return self._controller.parameters
 
-    def act(self, observation: Any, explore: bool = True) -> int:
-        """Choose an action. This settles the step before, if its episode went on."""
-        return self._controller.act(observation, explore)
+    def act(self, observation: Any, explore: bool = True, mask: Any = None) -> Any:
+        """Choose an action that `mask` allows. This settles the step before, if there is one.
 
-    def learn(self, reward: float, terminated: bool = True) -> None:
-        """Take the reward for the last action. Pass `terminated=False` if the episode goes on."""
-        self._controller.learn(reward, terminated)
+        An agent made for a Gymnasium environment takes and gives that environment's own values.
+        Any other takes a row of sensor values, and gives an action's index.
+        """
+        action = self._controller.act(self._row(observation), explore, mask)
+        return self._translation.action(action) if self._translation else action
 
-    def truncate(self, observation: Any) -> None:
+    def learn(self, reward: float, terminated: bool = True, duration: float = 1) -> None:
+        """Take the reward for the last action. Pass `terminated=False` if the episode goes on.
+
+        What follows is discounted once for each unit of the step's `duration`.
+        """
+        self._controller.learn(reward, terminated, duration)
+
+    def truncate(self, observation: Any, mask: Any = None) -> None:
         """End an episode that was cut short, valuing the last step by where it led."""
-        self._controller.truncate(observation)
+        self._controller.truncate(self._row(observation), mask)
 
     def train(
         self,
@@ -114,74 +158,89 @@ class XCS:
         until_solved: bool = True,
         seed: int | None = None,
         dyna: int | None = None,
+        steps: int | None = None,
+        max_rules: int | None = None,
+        compact: bool = True,
     ) -> Outcome:
-        """Learn for at most so many explore trials or episodes, or as many as `env` suggests.
+        """Learn, and then make the rules, unless `compact` is false.
 
-        `seed` seeds the environment; by default the agent's own generator does. `callback` gets
-        the progress at each check, and stops the run by returning true, as does Ctrl-C.
-        `dyna` learns `world_model` too, and imagines so many steps from it for each real one.
+        The budget is so many explore `trials` or episodes, so many `steps` in all, or else what
+        `env` suggests. `seed` seeds the environment; by default the agent's own generator does.
+        `callback` gets the progress at each check, and stops the run by returning true, as does
+        Ctrl-C. `dyna` learns `world_model` too, and imagines so many steps for each real one.
         """
-        problem = self._fitting(env)
-        preset = "default" if self.parameters.rehearsal else "classic"
-        trials = suggestions(problem, preset)["trials"] if trials is None else trials
-        check("trials", trials, kind=Integral)
+        controller, problem = self._controller, self._fitting(env)
+        for name, whole in {"trials": trials, "seed": seed, "steps": steps}.items():
+            check(name, whole, None, kind=Integral)
         check("time_limit", time_limit, None)
-        check("seed", seed, None, kind=Integral)
         check("dyna", dyna, None, span=(0, 1_000), kind=Integral)
-        run_trial = partial(
-            episodes.trial, self._controller, problem, self.parameters.teletransport
-        )
+        usual = suggestions(problem, "default" if self.parameters.rehearsal else "classic")
+        limit = (usual["steps"] if trials is None else math.inf) if steps is None else steps
+        trials = max(usual["trials"], steps or 0) if trials is None else trials
+        run_trial = partial(episodes.trial, controller, problem, self.parameters.teletransport)
         if dyna is not None:
             self._refuse_internal_state("dyna")
             if self.world_model is None:
                 self.world_model = WorldModel.for_problem(
                     problem,
-                    primitives=self._controller.representation.language.primitives,
-                    random_state=self._controller.rng.getrandbits(32),
+                    primitives=controller.representation.language.primitives,
+                    random_state=controller.rng.getrandbits(32),
                 )
-            run_trial = partial(dyna_trial, self._controller, problem, self.world_model, dyna)
-        seed = self._controller.rng.getrandbits(32) if seed is None else int(seed)
-        score = scorer(problem, seed + 1)
+            run_trial = partial(dyna_trial, controller, problem, self.world_model, dyna)
+        seed = controller.rng.getrandbits(32) if seed is None else int(seed)
+        watch = Watch(trials, time_limit, callback)
+        training = Training(self._distiller(max_rules), problem, watch, limit, seed)
         problem.reset(seed=seed)
-        self._controller.end_episode()
-        self._trained_on = problem
-        return episodes.train(
-            problem,
-            run_trial,
-            lambda rough: score(greedy(self._controller), rough),
-            lambda: (self._controller.statistics.system_error, len(self._controller.population)),
-            Watch(trials, time_limit, callback),
-            until_solved,
-        )
+        controller.end_episode()
+        outcome = training.run(run_trial, until_solved, compact)
+        self._keep(training)
+        return outcome
 
-    def condense(self, env: Any, trials: int) -> Outcome:
-        """Train with crossover and mutation off, so that only the fittest rules are left."""
+    def condense(self, env: Any, trials: int, **options: Any) -> Outcome:
+        """Train with crossover and mutation off, so that only the fittest rules are left.
+
+        `options` are those of `train`.
+        """
         with self._controller.discovery.condensation():
-            return self.train(env, trials, until_solved=False)
+            return self.train(env, trials, until_solved=False, **options)
 
     def analyse(self, env: Any) -> Analysis:
         """The population set against every input of a problem whose inputs can be listed."""
         self._refuse_internal_state("analysis")
         return analyse(self._controller, self._fitting(env), self.actions)
 
-    def rules(self, max_rules: int | None = None, *, env: Any = None) -> RuleSet:
-        """The greedy policy as a short list of best actions.
+    def rules(self, max_rules: int | None = None, *, env: Any = None) -> Any:
+        """The policy as a short list of rules; for an action of several numbers, a tuple of them.
 
-        In a multi-step problem several lists are tried on `env`, by default the last trained on.
+        They are those that `train` made, if nothing has been learned since. Otherwise they are
+        made now, from experience alone; but where that cannot judge them and `env` is given, they
+        are tuned by playing it, and `steps` goes up.
         """
-        check("max_rules", max_rules, None, kind=Integral)
-        problem = self._trained_on if env is None else self._fitting(env)
-        if self._controller.state.own:
-            return distil_recall(self._controller, self.actions, problem, max_rules)
-        if problem is None or not self._controller.statistics.sequential:
-            return compact_policy(self._controller, self.actions, max_rules)
-        return distil(self._controller, self.actions, problem, max_rules)
+        distiller, made = self._distiller(max_rules), self._current()
+        problem = None if env is None else self._fitting(env)
+        lists = next(
+            (each for each in made if max_rules is None or max(map(len, each)) <= max_rules), None
+        )
+        if lists is None and problem is not None:
+            training = Training(distiller, problem, Watch(None), math.inf, 0)
+            training.learned = min(self._controller.statistics.trials, self.parameters.memory_size)
+            training.make_rules()
+            lists, self.steps = training.lists, self.steps + training.player.steps
+        lists = lists or distiller.distil()
+        if lists not in made and (made or max_rules is None):
+            self._made = self._progress(), [*made, lists]
+        return lists if lists[1:] else lists[0]
 
-    def evaluate(self, env: Any, rules: RuleSet | None = None, *, seed: int = 0) -> Score:
-        """The score of the greedy policy or, if given, of some rules. Nothing is learned."""
+    def evaluate(
+        self, env: Any, rules: Any = None, *, seed: int = 0, episodes: int = EPISODES
+    ) -> Score:
+        """The score of the greedy policy or, if given, of some rules. Nothing is learned.
+
+        It is exact where `env` has a model, and otherwise a mean over so many fresh `episodes`.
+        """
         if rules is not None:
-            return evaluate(rules, env, seed)
-        return scorer(self._fitting(env), seed)(greedy(self._controller), False)
+            return evaluate(rules, env, seed, episodes)
+        return scorer(self._fitting(env), seed, episodes)(greedy(self._controller))
 
     def plot(self, maze: Any, rules: RuleSet | None = None) -> Any:
         """A matplotlib figure of the compacted policy, or of other rules, on a maze."""
@@ -198,15 +257,31 @@ class XCS:
         transfer(other._controller, self._controller)
         self._controller.population.make_room(self._controller.rng)
 
-    def save(self, path: model_file.Location) -> None:
-        learner = {"kind": "XCS", "actions": self.actions, "controller": snapshot(self._controller)}
-        model_file.write(path, self.rules(), learner)
+    def save(self, path: model_file.Location, max_rules: int | None = None) -> None:
+        """Write the rules, and all that the agent needs to go on learning."""
+        rules = self.rules(max_rules)
+        first, *others = rules if isinstance(rules, tuple) else [rules]
+        learner = {
+            "kind": "XCS",
+            "actions": self.actions,
+            "steps": self.steps,
+            "spaces": self._translation and asdict(self._translation),
+            "more_rules": list(map(str, others)),
+            "controller": snapshot(self._controller),
+        }
+        model_file.write(path, first, learner)
 
     @classmethod
     def _load(cls, rules: RuleSet, learner: Any, supplied: Any, code: Any) -> "XCS":
         agent = cls.__new__(cls)
         agent._controller = restore(learner["controller"], supplied, code)
         agent.actions = tuple(learner["actions"])
+        agent.steps = int(learner.get("steps", 0))
+        agent._translation = Translation(**learner["spaces"]) if learner.get("spaces") else None
+        own = [p for p in supplied if isinstance(p, Primitive)]
+        texts = learner.get("more_rules", ())
+        others = [RuleSet.parse(text, rules.variables, primitives=own) for text in texts]
+        agent._made = agent._progress(), [(rules, *others)]
         return agent
 
     def _refuse_internal_state(self, what: str) -> None:
@@ -214,16 +289,41 @@ class XCS:
             raise InputError(f"{what} needs an agent with register_bits=0 and history=0")
 
     def _fitting(self, env: Any) -> Problem:
-        problem = as_problem(env)
-        mine, theirs = (
-            [(variable.name, variable.categories) for variable in variables]
-            for variables in (self._controller.state.sensors, problem.variables)
-        )
-        if mine != theirs or len(self.actions) != len(problem.actions):
-            raise InputError(
-                "this agent was made for other sensors or actions: make one with XCS.for_problem"
-            )
+        problem = fitting(env, self._controller.state.sensors, len(self.actions), self)
+        controls = self._translation.controls if self._translation else ()
+        if [*map(list, controls)] != [*map(list, problem.controls)]:
+            raise InputError("this XCS was made for other actions: make one with XCS.for_problem")
         return problem
+
+    def _row(self, observation: Any) -> Any:
+        return self._translation.read(observation) if self._translation else observation
+
+    def _distiller(self, max_rules: int | None) -> Distiller:
+        check("max_rules", max_rules, None, kind=Integral)
+        spaces = self._translation
+        controls, levels = (
+            (spaces.controls, spaces.levels) if spaces and spaces.controls else ((), None)
+        )
+        return Distiller(self._controller, self.actions, controls, levels, max_rules)
+
+    def _progress(self) -> tuple[int, ...]:
+        controller = self._controller
+        return (
+            controller.statistics.trials,
+            controller.population.births,
+            controller.population.size,
+        )
+
+    def _current(self) -> list[Lists]:
+        """The rules made since anything was last learned, the best first."""
+        return self._made[1] if self._made[0] == self._progress() else []
+
+    def _keep(self, training: Training) -> None:
+        self.steps += training.steps
+        if training.lists:
+            lengths = reversed(range(max(map(len, training.lists))))
+            shorter = filter(None, map(training.playoff.best_within, lengths))
+            self._made = self._progress(), [training.lists, *shorter]
 
 
 def suggestions(problem: Problem, preset: str) -> dict[str, Any]:
@@ -231,5 +331,14 @@ def suggestions(problem: Problem, preset: str) -> dict[str, Any]:
     check("preset", preset, options=NAMES)
     shared = {name: value for name, value in problem.suggested.items() if name not in NAMES}
     if preset in SYSTEMS:  # These keep their published settings.
-        shared = {"trials": shared.get("trials", TRIALS)}
-    return {"trials": TRIALS, **shared, **problem.suggested.get(preset, {})}
+        shared = {name: shared[name] for name in ("trials", "steps") if name in shared}
+    return {"trials": TRIALS, "steps": math.inf, **shared, **problem.suggested.get(preset, {})}
+
+
+def _room_for(variables: Sequence[Variable], preset: str, settings: Any) -> dict[str, int]:
+    """Limits under which covering can test every variable, where it is meant to."""
+    if settings.get("generality") != 0 and (preset == "default" or len(variables) > WHOLE_INPUT):
+        return {}
+    tests = len(variables) * (2 if settings.get("conditions") in ("interval", "unordered") else 1)
+    clauses = min(max(tests + settings.get("register_bits", 0), Parameters.max_clauses), 100)
+    return {"max_clauses": clauses, "max_size": max(4 * clauses, Parameters.max_size)}

@@ -1,5 +1,6 @@
 """`sxcs run`, `sxcs problems` and `sxcs reproduce`."""
 
+import io
 import json
 import sys
 from pathlib import Path
@@ -8,14 +9,19 @@ from typing import Annotated, Any
 import typer
 
 from ..primitives.errors import InputError
+from ..rules.files import write_whole
 from .arguments import PrimitivesFile
-from .output import check_writable
+from .output import check_writable, write
 
 _LEARNING, _SEEDS, _RESULTS = "Learning", "Several seeds", "Results"
 _NOT_SETTINGS = {
     "env",
     "variables",
     "actions",
+    "table",
+    "action",
+    "reward",
+    "sensors",
     "random_state",
     "crossover",
     "mutation",
@@ -52,6 +58,9 @@ def run(
     trials: Annotated[
         int | None, _flag(_LEARNING, "N", "At most N explore trials or episodes.", min=1)
     ] = None,
+    steps: Annotated[
+        int | None, _flag(_LEARNING, "N", "At most about N steps in all, tuning included.", min=1)
+    ] = None,
     time_limit: Annotated[
         float | None, _flag(_LEARNING, "SECONDS", "Stop each seed after this long.")
     ] = None,
@@ -81,10 +90,11 @@ def run(
     ] = None,
 ) -> None:
     """Learn a problem from rewards and print the rules."""
-    maze_file = Path(problem.removeprefix("maze:")) if problem.startswith("maze:") else None
+    kind, _, rest = problem.partition(":")
+    source = Path(rest) if kind in ("maze", "log") else None
     files = {"--out": out, "--curves": curves, "--plot": plot, "--policy-plot": policy_plot}
     for flag, path in files.items():
-        check_writable(path, primitives, maze_file, flag=flag)
+        check_writable(path, primitives, source, flag=flag)
     named = [path.resolve() for path in files.values() if path]
     if len(set(named)) < len(named):
         raise InputError(f"{', '.join(files)} must name different files")
@@ -105,6 +115,20 @@ def run(
         raise InputError(f"{min(reserved)} cannot be given as NAME=VALUE")
     if primitives:
         chosen["primitives"] = read_primitives(primitives)
+    if source and kind == "log":
+        from .run_log import learn_from_log
+
+        given = {
+            "trials": trials, "steps": steps, "time-limit": time_limit, "keep-going": keep_going,
+            "condense": condense, "dyna": dyna is not None, "seeds": seeds > 1, "jobs": jobs,
+            "scheduler": scheduler, "analyse": analyse, "curves": curves, "plot": plot,
+            "policy-plot": policy_plot,
+        }  # fmt: skip
+        if idle := [flag for flag, value in given.items() if value]:
+            raise InputError(f"--{idle[0]} needs an environment, and a log is read once through")
+        settled = {"preset": preset, "random_state": seed} | chosen
+        learn_from_log(source, options, settled, max_rules, out, as_json)
+        return
     plan = Plan(
         problem,
         options,
@@ -116,6 +140,7 @@ def run(
         analyse,
         max_rules,
         dyna=dyna,
+        steps=steps,
     )
     maze = plan.prepare(seed)[0] if policy_plot else None
     if policy_plot and not isinstance(maze, Maze):
@@ -125,11 +150,11 @@ def run(
         if out and results[0].agent:
             results[0].agent.save(out)
         if curves:
-            plotting.table(results).to_csv(curves, index=False)
+            write(plotting.table(results).to_csv(index=False), curves)
         if plot:
-            plotting.plot(results).savefig(plot)
+            _save_picture(plotting.plot(results), plot)
         if policy_plot:
-            plot_policy(results[0].rules, maze).savefig(policy_plot)
+            _save_picture(plot_policy(results[0].lists[0], maze), policy_plot)
     finally:
         figures = {"problem": problem} | (summary(results) if seeds > 1 else results[0].figures())
         print(json.dumps(figures) if as_json else describe(results))
@@ -140,7 +165,11 @@ def problems() -> None:
     from ..problems import catalogue
 
     _print_columns(
-        [*catalogue().items(), ("gym:ID", "A Gymnasium environment, as gym:CartPole-v1")]
+        [
+            *catalogue().items(),
+            ("gym:ID", "A Gymnasium environment, as gym:CartPole-v1"),
+            ("log:PATH", "A table of logged steps, with columns action and reward"),
+        ]
     )
 
 
@@ -174,6 +203,12 @@ def reproduce(
         print(json.dumps([finding._asdict() for finding in findings]))
     else:
         _print_columns([("", "sxcs", "Reference"), *findings])
+
+
+def _save_picture(figure: Any, path: Path) -> None:
+    picture = io.BytesIO()
+    figure.savefig(picture, format=path.suffix[1:] or None)
+    write_whole(path, picture.getvalue())
 
 
 def _check_jobs(jobs: int | None) -> None:

@@ -37,13 +37,14 @@ def learn_all(
 
 def describe(results: Sequence[Result]) -> str:
     """The first seed's rules, then figures as comments, so that the whole reads as a rule file."""
-    first, outcome = results[0], results[0].outcome
+    first, outcome, printed = results[0], results[0].outcome, results[0].rules_score
     optimum = "" if outcome.optimum is None else f" (optimum {outcome.optimum:.5g})"
     lines = [
-        f"Seed {first.seed}: {_ending(first)}, {outcome.cpu_seconds:.2f} CPU seconds",
+        f"Seed {first.seed}: {_ending(first)} and {outcome.steps:,} steps, "
+        f"{outcome.cpu_seconds:.2f} CPU seconds",
         f"Population: {outcome.macroclassifiers:,} macroclassifiers, "
-        f"{outcome.measure} {outcome.score:.5g}{optimum}",
-        f"These rules: {outcome.measure} {first.rules_score:.5g}",
+        f"{outcome.measure} {_figure(outcome.score, outcome.error, outcome.solved)}{optimum}",
+        f"These rules: {outcome.measure} {_figure(printed.value, printed.error, printed.solved)}",
         *str(first.analysis or "").splitlines(),
     ]
     if first.world_model:
@@ -52,14 +53,24 @@ def describe(results: Sequence[Result]) -> str:
     if len(results) > 1:
         figures = summary(results)
         solved = sum(result.outcome.solved for result in results)
-        lines.append(f"{solved} of {len(results)} seeds solved. Mean, standard deviation, median:")
+        by_rules = sum(result.rules_score.solved for result in results)
+        lines.append(
+            f"{solved} of {len(results)} seeds solved by the population, {by_rules} by the rules. "
+            "Mean, standard deviation, median:"
+        )
         for name, spread in figures["spread"].items():
             numbers = "".join(f"{spread[key]:>12,.6g}" for key in ("mean", "deviation", "median"))
             lines.append(f"  {name.replace('_', ' '):<17}{numbers}")
-    return "\n".join([str(first.rules), *[f"# {line}" for line in lines]])
+    return "\n".join([first.text, *[f"# {line}" for line in lines]])
 
 
 def _ending(result: Result) -> str:
     outcome = result.outcome
-    verdict = "solved" if outcome.solved else f"not solved (stopped by {outcome.stopped_by})"
+    solved = outcome.solved or result.rules_score.solved
+    verdict = "solved" if solved else f"not solved (stopped by {outcome.stopped_by})"
     return f"{verdict} after {outcome.trials:,} trials"
+
+
+def _figure(value: float, error: float, solved: bool) -> str:
+    """A played score comes with its standard error."""
+    return f"{value:.5g}" + f" +/- {error:.2g}" * bool(error) + ", solved" * solved

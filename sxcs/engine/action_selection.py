@@ -1,5 +1,6 @@
 """The prediction array, and the choice of an action from it."""
 
+import math
 from collections.abc import Callable, Sequence
 from random import Random
 from typing import NamedTuple
@@ -9,6 +10,8 @@ import numpy as np
 from ..primitives.types import Array
 from . import kernels
 from .fitness import FitnessScheme
+from .habits import Habits
+from .input_log import InputLog
 
 
 class Decision(NamedTuple):
@@ -29,6 +32,7 @@ class ActionSelection:
         self.statistics, self.memory = fitness.statistics, fitness.statistics.memory
         self.actions = self.memory.actions
         self._array = np.zeros((2, self.actions))  # Each action's prediction, and its fitness.
+        self.inputs, self.habits = InputLog(self.memory), Habits(self.memory, rng)
 
     def vote(self, match_set: Array) -> tuple[int, list[float]]:
         """How many actions have a rule, and the prediction array, with NaN for the others."""
@@ -42,18 +46,36 @@ class ActionSelection:
         self._vote_all(truth, out)
         return out[:, 0] if self.fitness.complete_map else np.where(out[:, 1], out[:, 1], np.nan)
 
+    def forbid(self, slot: int, predictions: list[float], actions: list[int]) -> None:
+        """Take some actions out of the last vote."""
+        self.inputs.note_mask(slot, actions)
+        for action in actions:
+            predictions[action] = self._array[1, action] = -math.inf
+
     def choose(self, slot: int, predictions: list[float], explore: bool) -> int:
         """The action for the input that was last voted on."""
         parameters, rng = self.parameters, self.rng
         if not (explore and rng.random() < parameters.exploration):
             return self.best(predictions)
-        options = [action for action, value in enumerate(predictions) if value == value]
+        options = [action for action, value in enumerate(predictions) if value > -math.inf]
         if parameters.action_selection == "roulette":
             return rng.choices(options, (self._array[1, options] + kernels.TINY).tolist())[0]
-        if parameters.rehearsal and not self.statistics.sequential:
-            # The memory gains most from an action not yet tried on this input.
+        if self.statistics.continuous:
+            habit = self.habits.choose(slot, options)
+            return self.best(predictions) if habit is None else habit
+        # The memory gains most from an action not yet tried on this input.
+        if parameters.rehearsal and self.statistics.sequential:
+            options = self.inputs.untried(slot, options) or options
+        elif parameters.rehearsal:
             options = [a for a in options if not self.memory.visits.item(a, slot)] or options
         return rng.choice(options)
+
+    def note_step(self, slot: int, action: int, first: bool) -> None:
+        """Be told of a step in an episode that has several."""
+        if self.parameters.rehearsal and not self.statistics.continuous:
+            self.inputs.note_action(slot, action)
+            if first:
+                self.inputs.note_start(slot)
 
     def best(self, predictions: list[float]) -> int:
         """By prediction or, under strength, by the total strength of each action's rules."""
@@ -77,7 +99,7 @@ class ActionSelection:
         return action
 
     def end_episode(self) -> None:
-        pass
+        self.habits.end_episode()
 
     def _vote_all(self, truth: Array, out: Array) -> None:
         population, weighting = self.population, self.fitness.weighting

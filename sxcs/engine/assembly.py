@@ -1,5 +1,6 @@
 """Making the parts that the parameters call for, and handing them to a controller."""
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from random import Random
 from typing import cast
@@ -16,7 +17,7 @@ from ..primitives.types import Array
 from ..search.repair import Repair
 from .action_selection import ActionSelection
 from .controller import Controller
-from .credit import CheckedCredit, CreditScheme, Rehearsal, WidrowHoff
+from .credit import CheckedCredit, CreditScheme, WidrowHoff
 from .deletion import make_deletion
 from .discovery import Discovery
 from .fitness import FitnessScheme, make_fitness
@@ -26,12 +27,14 @@ from .internal_state.xcsm import EvolvedRegister
 from .parameters import Parameters
 from .population import Population
 from .replay.base import Replay
+from .replay.formulas import FormulaReview
 from .replay.transitions import Transitions
 from .replay.values import ValueReplay
 from .selection import make_selection
 from .statistics import PayoffStatistics
 from .subsumption import Subsumption
 from .xcsf.credit import LinearCredit, LinearRehearsal
+from .xcsf.slopes import SlopedRehearsal
 
 Schemes = Callable[[Population, PayoffStatistics], tuple[CreditScheme, FitnessScheme]]
 
@@ -46,7 +49,7 @@ def payoff_schemes(
     elif parameters.prediction == "linear":
         credit = LinearRehearsal if parameters.rehearsal else LinearCredit
     else:
-        credit = Rehearsal if parameters.rehearsal else WidrowHoff
+        credit = SlopedRehearsal if parameters.rehearsal else WidrowHoff
     return credit(population, statistics), make_fitness(population, statistics)
 
 
@@ -65,6 +68,12 @@ def assemble(
         raise InputError(
             f"population_size {parameters.population_size} is too small to cover "
             f"{actions} actions: it must be at least {2 * actions}"
+        )
+    if parameters.rehearsal and (parameters.gradient or parameters.noise_rate):
+        warnings.warn(
+            "gradient and noise_rate: no effect under rehearsal, which replaces the update that "
+            'they change; use preset="classic"',
+            stacklevel=3,
         )
     state = _internal_state(parameters, sensors)
     representation = make_representation(
@@ -97,7 +106,10 @@ def assemble(
         Repair(memory, representation) if parameters.repair else None,
         rng,
     )
-    reviews = parameters.review and parameters.fitness == "confidence" and credit.supports_replay
+    review = Replay()
+    if parameters.review and parameters.fitness == "confidence" and credit.supports_replay:
+        formulas = FormulaReview(discovery, cast(SlopedRehearsal, credit))
+        review = ValueReplay(discovery, transitions, formulas)
     return Controller(
         parameters,
         state,
@@ -111,7 +123,7 @@ def assemble(
         action_selection,
         subsumption,
         discovery,
-        ValueReplay(discovery, transitions) if reviews else Replay(),
+        review,
         rng,
         importance,
     )

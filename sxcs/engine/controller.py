@@ -61,42 +61,54 @@ class Controller:
 
     # The performance cycle.
 
-    def act(self, observation: Any, explore: bool = True) -> int:
-        """Choose an action. This settles the step before, if its episode went on."""
+    def act(
+        self, observation: Any, explore: bool = True, mask: Any = None, action: int | None = None
+    ) -> int:
+        """Choose among the actions that `mask` allows, or follow an `action` that another chose.
+
+        This settles the step before, if its episode went on.
+        """
         previous, selection = self.previous, self.action_selection
         if previous and math.isnan(previous.reward):
             raise InputError("call learn(reward) for the last action before acting again")
+        forbidden = None if mask is None else forbidden_by(mask, self.memory.actions)
         sensed = self.state.sense(observation)
         slot = self.memory.remember(self.memory.encode(sensed))
-        match_set, predictions = self.match(slot)
-        action = selection.choose(slot, predictions, explore)
+        match_set, predictions = self.match(slot, forbidden=forbidden or ())
+        if action is not None and math.isnan(predictions[action]):
+            match_set, predictions = self.match(slot, action)
+        if forbidden is not None:
+            selection.forbid(slot, predictions, forbidden)
+        action = selection.choose(slot, predictions, explore) if action is None else action
         advocated, write, tentative = selection.decide(slot, action, match_set, explore)
         self.state.move_on(sensed, write, tentative)
         trial = self.previous = self._open(slot, match_set, action, advocated, predictions, explore)
         if previous:
             self.statistics.note_sequence()
             followed = action if self.parameters.target == "sarsa" else selection.best(predictions)
-            previous.next_action_set = trial.action_set
+            previous.next_action_set, trial.first = trial.action_set, False
             self._settle(previous, slot, predictions[followed])
         return action
 
-    def learn(self, reward: float, terminated: bool = True) -> None:
+    def learn(self, reward: float, terminated: bool = True, duration: float = 1) -> None:
         """Take the reward for the last action. Pass `terminated=False` if the episode goes on."""
         trial = self.previous
         if trial is None or not math.isnan(trial.reward):
             raise InputError("there is no action to reward: call act(observation) first")
         if not math.isfinite(reward):
             raise InputError(f"a reward must be a finite number; got {reward}")
-        trial.reward = float(reward)
+        if not 0 <= duration < math.inf:
+            raise InputError(f"a duration must be a finite number from zero; got {duration}")
+        trial.reward, trial.duration = float(reward), float(duration)
         if terminated:
             self._settle(trial, None, 0.0)
             self.end_episode()
 
-    def truncate(self, observation: Any) -> None:
+    def truncate(self, observation: Any, mask: Any = None) -> None:
         """End an episode that was cut short, valuing the last step by where it led."""
         if self.previous is None or math.isnan(self.previous.reward):
             raise InputError("call learn(reward, terminated=False) before truncate")
-        self.act(observation, explore=False)
+        self.act(observation, False, mask)
         self.end_episode()
 
     def end_episode(self) -> None:
@@ -113,7 +125,9 @@ class Controller:
         trial.replayed = True
         self._reinforce(trial)
 
-    def match(self, slot: int, needed: int | None = None) -> tuple[Array, list[float]]:
+    def match(
+        self, slot: int, needed: int | None = None, forbidden: Sequence[int] = ()
+    ) -> tuple[Array, list[float]]:
         """The match set [M] and the prediction array, after any covering.
 
         Every action must have a rule or, if one is `needed`, that one.
@@ -133,7 +147,9 @@ class Controller:
             if needed is not None:
                 missing = [needed] if needed in missing else []
             elif not complete:
-                missing = [] if found else [self.rng.choice(missing)]
+                free = [action for action in missing if action not in forbidden]
+                lacking = len(free) + len(forbidden) == len(predictions)
+                missing = [self.rng.choice(free)] if lacking else []
             if not (missing or attempt) and credit.wants_covering(
                 population.rules, match_set, credit.setting
             ):
@@ -164,7 +180,9 @@ class Controller:
     # Reinforcement.
 
     def _settle(self, trial: Trial, successor: int | None, next_value: float) -> None:
-        trial.payoff = trial.reward + self.parameters.discount * next_value
+        trial.payoff = trial.reward + self.parameters.discount**trial.duration * next_value
+        if self.statistics.sequential:
+            self.action_selection.note_step(trial.slot, trial.action, trial.first)
         if not self.review.takes(trial, successor):
             self._reinforce(trial)
         self.review.catch_up(self, trial)
@@ -230,3 +248,14 @@ class Controller:
         for number in {ALWAYS, *self.population.clause_numbers()}:
             truth[number] = pack(inputs.holds(trees[number] or FALSE), truth.shape[1])
         return truth
+
+
+def forbidden_by(mask: Any, actions: int) -> list[int]:
+    """A mask that allows nothing, as at the end of a game, forbids nothing."""
+    allowed = np.asarray(mask, bool)
+    if allowed.shape != (actions,):
+        raise InputError(
+            f"an action mask needs a value for each of {actions} actions: {mask!r:.80}"
+        )
+    forbidden = [action for action, free in enumerate(allowed.tolist()) if not free]
+    return forbidden if len(forbidden) < actions else []

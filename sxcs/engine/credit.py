@@ -37,6 +37,10 @@ class CreditScheme(Credit):
     def prepare(self, match_set: Array, slot: int) -> None:
         """Bring the predictions of a match set up to date for its input."""
 
+    def computed(self, match_set: Array, values: Array) -> Array | None:
+        """Where rules compute their predictions: each one's, for an input not in the memory."""
+        return None
+
     def predictions(self, inputs: Inputs) -> Array | None:
         """The prediction arrays of some inputs, where rules compute their predictions."""
         return None

@@ -52,6 +52,11 @@ class Discovery:
         finally:
             self.condensing = False
 
+    @property
+    def _obeys_rates(self) -> bool:
+        """A user's own operators run just as often as the rates say."""
+        return getattr(self.representation, "obeys_rates", False)
+
     def cover(self, slot: int, actions: Iterable[int], time: int) -> None:
         """A rule for each of these actions that matches an input."""
         actions = list(actions)
@@ -84,7 +89,8 @@ class Discovery:
             self._copy(parents, niche, time)
             return
         conditions = population.conditions[parents[0]], population.conditions[parents[1]]
-        crossed = rng.random() < settings.crossover_rate and parents[0] != parents[1]
+        unlike = parents[0] != parents[1] or self._obeys_rates
+        crossed = rng.random() < settings.crossover_rate and unlike
         if crossed:
             conditions = self.representation.cross(*conditions, rng)
         if self.repair and settings.mutation_rate:
@@ -101,7 +107,7 @@ class Discovery:
         population.make_room(rng)
 
     def specify(self, trial: Trial, time: int) -> None:
-        """Lanzi's operator: where a niche errs twice as much as the rest, add a narrower rule."""
+        """Lanzi's operator: where a niche errs twice as much as the rest, cover the input anew."""
         population, rng = self.population, self.rng
         everyone, niche = population.rules, population.rules[trial.action_set]
         size, blame = niche["numerosity"].sum(), niche["error"] * niche["numerosity"]
@@ -111,15 +117,9 @@ class Discovery:
             and blame.sum() / size
             > 2 * (everyone["error"] @ everyone["numerosity"]) / population.size
         ):
-            (parent,) = rng.choices(trial.action_set.tolist(), blame.tolist())
             situation = RememberedInput(self.memory, trial.slot)
-            condition = self.representation.specify(
-                population.conditions[parent], situation, SPECIFY_CHANCE, rng
-            )
-            numbers, lineage = self.memory.clauses.encode(condition), (parent, parent)
-            self._insert(
-                condition, numbers, trial.action, lineage, trial.action_set, time, math.nan
-            )
+            condition = self.representation.specify((), situation, SPECIFY_CHANCE, rng)
+            self.adopt(condition, trial.action, time)
             population.make_room(rng)
 
     def _copy(self, parents: Iterable[int], niche: Array, time: int) -> None:
@@ -136,7 +136,7 @@ class Discovery:
         """One offspring, made to get this trial's payoff. It is costly, so there is no second."""
         population, clauses, rng = self.population, self.memory.clauses, self.rng
         situation = RememberedInput(self.memory, trial.slot)
-        if rng.random() < BORROWING:
+        if not self._obeys_rates and rng.random() < BORROWING:
             donor = roulette(population.rules, rng)
             condition = self.representation.borrow(population.conditions[donor], situation, rng)
         else:

@@ -12,7 +12,7 @@ from ..primitives.types import Array
 from ..search.objective import Objective, loss
 
 INITIAL_FITNESS = 0.01  # F_I
-FITNESS_REDUCTION = 0.1  # An offspring's share of its parents' fitness.
+FITNESS_REDUCTION = 0.1  # An offspring's share of the fitness of one copy of its parents.
 BY_NUMEROSITY, BY_FITNESS, BY_CONFIDENCE = range(3)  # How a prediction array weighs rules.
 TINY = 1e-100  # Keeps a sum of weights above zero.
 
@@ -37,6 +37,32 @@ def match(clauses: Array, top: int, truth: Array, count: int, slot: int) -> Arra
         found[size] = rule
         size += alive
     return found[:size]
+
+
+@kernel
+def matches(living: Array, clauses: Array, truth: Array) -> tuple[Array, Array]:
+    """`ends` and `slots`: rule `living[i]` matches the slots `slots[ends[i]:ends[i + 1]]`."""
+    matched = np.empty((len(living), truth.shape[1]), np.uint64)
+    ends = np.zeros(len(living) + 1, np.int64)
+    for i in range(len(living)):
+        ends[i + 1] = ends[i]
+        for word in range(truth.shape[1]):
+            bits = truth[0, word]
+            for number in clauses[living[i]]:
+                if number == 0:
+                    break
+                bits &= truth[number, word]
+            matched[i, word] = bits
+            ends[i + 1] += popcount(bits)
+    slots, at = np.empty(ends[-1], np.int32), 0
+    for i in range(len(living)):
+        for word in range(truth.shape[1]):
+            bits = matched[i, word]
+            while bits:
+                slots[at] = 64 * word + popcount(~bits & bits - ONE)
+                bits &= bits - ONE
+                at += 1
+    return ends, slots
 
 
 @kernel
@@ -121,7 +147,7 @@ def initialise(
         a, b = rules[mother], rules[father]
         prediction, error = (a.prediction + b.prediction) / 2, (a.error + b.error) / 2
         noise, niche_size = (a.noise + b.noise) / 2, (a.niche_size + b.niche_size) / 2
-        fitness = FITNESS_REDUCTION * (a.fitness + b.fitness) / 2
+        fitness = FITNESS_REDUCTION * (a.fitness / a.numerosity + b.fitness / b.numerosity) / 2
     rule = rules[index]
     rule.prediction, rule.error, rule.noise = prediction, error, noise
     rule.fitness, rule.accuracy, rule.niche_size = fitness, 0.0, niche_size
@@ -152,7 +178,8 @@ def widrow_hoff(
         rate = max(beta, 1 / rule.experience)
         if least_error < math.inf:
             rule.noise += noise_rate * (least_error - rule.noise)
-        rule.error += rate * (abs(payoff - rule.prediction) - rule.error)
+        missed = abs(payoff - rule.prediction) - rule.noise
+        rule.error = max(rule.error + rate * (missed - rule.error), 0.0)
         step = beta * rule.fitness / total_fitness if gradient else rate
         rule.prediction += step * (payoff - rule.prediction)
 
@@ -161,7 +188,7 @@ def widrow_hoff(
 def accuracies(rules: Array, threshold: float, alpha: float, nu: float, exponential: bool) -> Array:
     out = np.empty(len(rules), np.float64)
     for at in range(len(rules)):
-        excess = (rules[at].error - rules[at].noise) / threshold
+        excess = rules[at].error / threshold
         if excess < 1:
             out[at] = 1.0
         else:

@@ -43,6 +43,7 @@ def snapshot(controller: Controller) -> dict[str, Any]:
         "credit": controller.credit.snapshot(),
         "review": controller.review.snapshot(),
         "memory": memory.snapshot(),
+        "inputs": controller.action_selection.inputs.snapshot(),
         "clauses": [tree and codec.tree_to_json(tree) for tree in memory.clauses.trees[2:]],
         "stock": controller.stock.snapshot(),
         "population": {
@@ -90,6 +91,8 @@ def restore(
     conditions = [tuple(map(tree, condition)) for condition in data["population"]["conditions"]]
     _restore_population(controller, data["population"], conditions)
     controller.credit.restore(data["credit"])
+    if "inputs" in data:
+        controller.action_selection.inputs.restore(data["inputs"])
     if data.get("review"):
         controller.review.restore(data["review"])
     if data.get("internal"):

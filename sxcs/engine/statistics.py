@@ -21,6 +21,7 @@ class PayoffStatistics:
         self.memory = memory
         self.trials = self.firsts = 0
         self.sequential = False  # Whether any episode has gone past its first step.
+        self.continuous = False  # Whether reviews have found that numbers never come twice.
         self.system_error = 0.0  # Running means over the last few hundred trials,
         self.surprise = 0.5
         self.recent_surprise = 0.5  # and over the last few dozen.
@@ -48,6 +49,9 @@ class PayoffStatistics:
     def note_sequence(self) -> None:
         self.sequential = True
 
+    def note_continuum(self) -> None:
+        self.continuous = True
+
     def weigh(self, hit_weight: float, miss_weight: float) -> None:
         """Be told what a remembered trial is worth, where trials are not noted one by one."""
         self.objective = Objective(CAUTION, CAUTION_PER_BIT, hit_weight, miss_weight)
@@ -67,12 +71,14 @@ class PayoffStatistics:
 
     def snapshot(self) -> dict[str, Any]:
         means = {name: getattr(self, name) for name in RUNNING}
-        return {"judge": means, "sequential": self.sequential, "objective": self.objective}
+        kind = {"sequential": self.sequential, "continuous": self.continuous}
+        return {"judge": means, **kind, "objective": self.objective}
 
     def restore(self, state: Any) -> None:
         for name in RUNNING:
             setattr(self, name, state["judge"][name] + 0)
         self.sequential = bool(state.get("sequential"))
+        self.continuous = bool(state.get("continuous"))
         self.objective = Objective(*map(float, state["objective"]))
 
     def note_error(self, trial: Trial) -> None:

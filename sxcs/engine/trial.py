@@ -18,6 +18,8 @@ class Trial:
     explore: bool
     expected: float  # The system prediction for the action.
     reward: float = math.nan
+    duration: float = 1.0  # What follows is discounted once for each unit of it.
+    first: bool = True  # In its episode.
     payoff: float = math.nan  # P: the reward plus the discounted value of what followed.
     remembered: float = math.nan  # The mean payoff of this input and action before; NaN if new.
     replayed: bool = False  # Drawn from the memory, so it is no new evidence.

@@ -1,18 +1,32 @@
-"""Published experiments. Each module here may list some in `EXPERIMENTS`."""
+"""Published experiments. Each module lists its own."""
 
 import difflib
-import pkgutil
-from importlib import import_module
 
 from ..primitives.errors import InputError
+from . import (
+    internal_state,
+    models,
+    older_systems,
+    representations,
+    sequential,
+    strength,
+    technique,
+)
 from .base import Experiment
+
+EXPERIMENTS: dict[str, Experiment] = {
+    **internal_state.EXPERIMENTS,
+    **models.EXPERIMENTS,
+    **older_systems.EXPERIMENTS,
+    **representations.EXPERIMENTS,
+    **sequential.EXPERIMENTS,
+    **strength.EXPERIMENTS,
+    **technique.EXPERIMENTS,
+}
 
 
 def experiments() -> dict[str, Experiment]:
-    modules = [
-        import_module(f".{found.name}", __name__) for found in pkgutil.iter_modules(__path__)
-    ]
-    return {name: run for m in modules for name, run in getattr(m, "EXPERIMENTS", {}).items()}
+    return dict(EXPERIMENTS)
 
 
 def find(name: str) -> Experiment:

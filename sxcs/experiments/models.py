@@ -145,7 +145,7 @@ def _plans(steps: int, seed: int) -> dict[str, float]:
 
 def _solve(preset: str, ratio: int | None, seed: int) -> Outcome:
     agent = XCS.for_problem("maze5", preset=preset, random_state=seed)
-    return agent.train("maze5", 300 if ratio else 1_800, dyna=ratio)
+    return agent.train("maze5", 300 if ratio else 1_800, dyna=ratio, compact=False)
 
 
 def _steps(outcomes: Sequence[Outcome]) -> float:

@@ -29,8 +29,8 @@ def steps(maze: str, preset: str, episodes: int, seed: int) -> tuple[float, floa
     """Late in a run: the steps of an episode as it is learned from, and of the greedy policy."""
     agent = XCS.for_problem(maze, preset=preset, conditions="ternary", random_state=seed)
     last = episodes * LAST // EPISODES
-    agent.train(maze, episodes - last, until_solved=False)
-    outcome = agent.train(maze, last, until_solved=False)
+    agent.train(maze, episodes - last, until_solved=False, compact=False)
+    outcome = agent.train(maze, last, until_solved=False, compact=False)
     return outcome.steps / (2 * last), fmean(point.score for point in outcome.curve)
 
 

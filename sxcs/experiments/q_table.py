@@ -4,16 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from ..agents.policies import Policy
 from ..arguments import generator
 from ..engine.parameters import Parameters
 from ..primitives.types import Array
 
 
-class QTable:
+class QTable(Policy):
     """It acts and learns as an agent does, and is a policy as well.
 
     It reads `learning_rate`, `discount`, `exploration` and `target` from `parameters`. As in XCS,
-    the first few updates of a value are a plain mean.
+    the first few updates of a value are a plain mean. It ignores masks and durations.
     """
 
     def __init__(self, actions: int, parameters: Parameters, random_state: Any = None) -> None:
@@ -26,7 +27,7 @@ class QTable:
         entry = self.table.get(observation.tobytes())
         return np.zeros(self.actions) if entry is None else entry[0]
 
-    def act(self, observation: Array, explore: bool = True) -> int:
+    def act(self, observation: Array, explore: bool = True, mask: Any = None) -> int:
         values = self.values(observation)
         wander = explore and self.rng.random() < self.parameters.exploration
         options = np.flatnonzero((values == values.max()) | wander).tolist()
@@ -39,19 +40,16 @@ class QTable:
         self._last = entry, action
         return action
 
-    def learn(self, reward: float, terminated: bool = True) -> None:
+    def learn(self, reward: float, terminated: bool = True, duration: float = 1) -> None:
         self._reward = reward
         if terminated:
             self._update(0.0)
 
-    def truncate(self, observation: Array) -> None:
+    def truncate(self, observation: Array, mask: Any = None) -> None:
         self._update(self.values(observation).max())
 
-    def choose(self, observation: Array) -> int:
+    def choose(self, observation: Array, mask: Any = None) -> int:
         return int(self.values(observation).argmax())
-
-    def choose_all(self, observations: Array) -> Array:
-        return np.array([self.choose(observation) for observation in observations])
 
     def _update(self, ahead: float) -> None:
         if self._last:

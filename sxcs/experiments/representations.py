@@ -39,9 +39,9 @@ def ternary(runs: Runs) -> list[Finding]:
 def _settled(bits: int, seed: int) -> tuple[Outcome, int]:
     problem = make(f"multiplexer-{bits}")
     agent = classic(problem, seed)
-    outcome = agent.train(problem)
+    outcome = agent.train(problem, compact=False)
     rest = max(int(SETTLING * WILSON[bits][1]) - outcome.trials, 0)
-    return outcome, agent.train(problem, rest, until_solved=False).macroclassifiers
+    return outcome, agent.train(problem, rest, until_solved=False, compact=False).macroclassifiers
 
 
 def messy(runs: Runs) -> list[Finding]:
@@ -77,7 +77,7 @@ def intervals(runs: Runs) -> list[Finding]:
 def _real_accuracy(conditions: str, seed: int) -> float:
     problem = make("real-multiplexer-6")
     agent = classic(problem, seed, conditions=conditions)
-    return agent.train(problem, 20_000, until_solved=False).score
+    return agent.train(problem, 20_000, until_solved=False, compact=False).score
 
 
 class FewerSensors(SingleStepProblem):
@@ -112,10 +112,10 @@ def _moved(conditions: str, seed: int) -> Outcome:
     whole = Multiplexer(11)
     fewer = FewerSensors(whole, 2)
     before = classic(fewer, seed, conditions=conditions)
-    before.train(fewer, 10_000, until_solved=False)
+    before.train(fewer, 10_000, until_solved=False, compact=False)
     after = classic(whole, seed, conditions=conditions)
     after.inherit(before)
-    return after.train(whole)
+    return after.train(whole, compact=False)
 
 
 EXPERIMENTS: dict[str, Experiment] = {

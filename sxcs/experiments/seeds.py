@@ -7,25 +7,29 @@ from typing import Any
 
 from ..agents.analysis import Analysis, landscape
 from ..agents.episodes import Outcome
-from ..agents.scoring import evaluate
+from ..agents.scoring import Score, evaluate
 from ..agents.xcs import XCS
 from ..problems import Problem
 from ..problems.gym import make_environment
 from ..rules.ruleset import RuleSet
 from ..running.progress import Callback
 
-AVERAGED = ("trials", "score", "rules_score", "macroclassifiers", "rules", "cpu_seconds")
+AVERAGED = ("trials", "steps", "score", "rules_score", "macroclassifiers", "rules", "cpu_seconds")
 
 
 @dataclass(frozen=True)
 class Result:
     seed: int
     outcome: Outcome
-    rules: RuleSet
-    rules_score: float  # The compacted rules' own, by the outcome's measure.
+    lists: tuple[RuleSet, ...]  # One, or one for each number of a continuous action.
+    rules_score: Score  # The printed rules' own: exact, or on 100 fresh episodes.
     analysis: Analysis | None
     agent: XCS | None
     world_model: str | None = None  # As it prints.
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(map(str, self.lists))
 
     def figures(self) -> dict[str, Any]:
         """As JSON values."""
@@ -33,10 +37,12 @@ class Result:
         return {
             "seed": self.seed,
             **outcome,
-            "rules": len(self.rules),
-            "nodes": self.rules.size,
-            "rules_score": self.rules_score,
-            "text": str(self.rules),
+            "rules": sum(map(len, self.lists)),
+            "nodes": sum(rules.size for rules in self.lists),
+            "rules_score": self.rules_score.value,
+            "rules_error": self.rules_score.error,
+            "rules_solved": self.rules_score.solved,
+            "text": self.text,
             **({"analysis": self.analysis.figures()} if self.analysis else {}),
             **({"world_model": self.world_model} if self.world_model else {}),
         }
@@ -54,6 +60,7 @@ class Plan:
     analyse: bool = False
     max_rules: int | None = None
     dyna: int | None = None
+    steps: int | None = None
 
     def prepare(self, seed: int) -> tuple[Problem, XCS]:
         problem = make_environment(self.problem, **self.options)
@@ -71,14 +78,19 @@ class Plan:
             callback=callback,
             until_solved=self.until_solved,
             dyna=self.dyna,
+            steps=self.steps,
+            max_rules=self.max_rules,
         )
         if self.condense and outcome.stopped_by in ("solved", "budget"):
-            outcome = _joined(outcome, agent.condense(problem, self.condense))
+            outcome = _joined(
+                outcome, agent.condense(problem, self.condense, max_rules=self.max_rules)
+            )
         rules = agent.rules(self.max_rules)
         analysis = agent.analyse(problem) if self.analyse else None
         score = evaluate(rules, problem, seed)
         model = None if agent.world_model is None else str(agent.world_model)
-        return Result(seed, outcome, rules, score.value, analysis, agent if keep else None, model)
+        lists = rules if isinstance(rules, tuple) else (rules,)
+        return Result(seed, outcome, lists, score, analysis, agent if keep else None, model)
 
 
 def summary(results: Sequence[Result]) -> dict[str, Any]:
@@ -87,6 +99,7 @@ def summary(results: Sequence[Result]) -> dict[str, Any]:
     spread = {name: _spread([run[name] for run in runs]) for name in AVERAGED}
     return {
         "solved": all(run["solved"] for run in runs),
+        "rules_solved": all(run["rules_solved"] for run in runs),
         **{name: spread[name]["mean"] for name in AVERAGED},
         **{name: runs[0][name] for name in ("measure", "optimum")},
         "spread": spread,

@@ -126,7 +126,7 @@ def gymnasium(runs: Runs) -> list[Finding]:
 
 
 def _solve(name: str, trials: int, settings: dict[str, Any], seed: int) -> Outcome:
-    return XCS.for_problem(name, random_state=seed, **settings).train(name, trials)
+    return XCS.for_problem(name, random_state=seed, **settings).train(name, trials, compact=False)
 
 
 def _compact(name: str, trials: int, seed: int) -> tuple[Outcome, int, Score]:
@@ -146,7 +146,7 @@ def _tabulate(name: str, trials: int, seed: int) -> Outcome:
 def _largest_gap(preset: str, trials: int, seed: int) -> float:
     maze = make_environment("maze4")
     agent = XCS.for_problem(maze, preset=preset, random_state=seed)
-    agent.train(maze, trials, until_solved=False)
+    agent.train(maze, trials, until_solved=False, compact=False)
     views, exact = landscape(maze, agent.parameters.discount)
     predictions = np.nan_to_num(agent._controller.predictions(Coding(maze.variables).inputs(views)))
     return float(np.abs(predictions - exact).max() / exact.max())
@@ -155,12 +155,12 @@ def _largest_gap(preset: str, trials: int, seed: int) -> float:
 def _endure(noise: Any, trials: int, settings: dict[str, Any], seed: int) -> Outcome:
     maze = make_environment("maze4", **noise)
     agent = XCS.for_problem(maze, random_state=seed, **settings)
-    return agent.train(maze, trials, until_solved=False)
+    return agent.train(maze, trials, until_solved=False, compact=False)
 
 
 def _overgenerals(name: str, fitness: str, seed: int) -> list[float]:
     agent = XCS.for_problem(name, preset="classic", fitness=fitness, random_state=seed)
-    outcome = agent.train(name, 1_000, until_solved=False)
+    outcome = agent.train(name, 1_000, until_solved=False, compact=False)
     rules, population = agent.analyse(name).rules, agent.classifiers()
     strong = rules[rules["strong_overgeneral"]]
     weight = population.merge(strong[["condition", "action"]])["fitness"].sum()

@@ -21,7 +21,7 @@ def solve(runs: Runs, problem: str, usual: int = 5, **settings: Any) -> list[Out
 
 
 def _solve(problem: str, settings: dict[str, Any], seed: int) -> Outcome:
-    return classic(problem, seed, **settings).train(problem)
+    return classic(problem, seed, **settings).train(problem, compact=False)
 
 
 def median(values: Iterable[float]) -> str:

@@ -37,7 +37,7 @@ def strengths(problem: Problem, seed: int) -> list[float]:
     for state, action in CLASSIFIERS.values():
         condition = () if state is None else (bit(problem.variables[0], bool(state)),)
         agent._controller.discovery.adopt(condition, action, 0)
-    agent.train(problem, 5_000, until_solved=False)
+    agent.train(problem, 5_000, until_solved=False, compact=False)
     return agent._controller.population.rules["prediction"][: len(CLASSIFIERS)].tolist()  # type: ignore[no-any-return]
 
 
@@ -58,10 +58,10 @@ def strong_overgenerals(runs: Runs) -> list[Finding]:
 def takeover(problem: Problem, fitness: str, seed: int) -> tuple[float, float]:
     """E's share of the population and the greedy accuracy, as means over the last 3,000 trials."""
     agent = classic(problem, seed, fitness=fitness)
-    agent.train(problem, 2_000, until_solved=False)
+    agent.train(problem, 2_000, until_solved=False, compact=False)
     shares, scores = [], []
     for _ in range(30):
-        scores.append(agent.train(problem, 100, until_solved=False).score)
+        scores.append(agent.train(problem, 100, until_solved=False, compact=False).score)
         shares.append(_copies_of_e(agent) / agent._controller.population.size)
     return statistics.fmean(shares), statistics.fmean(scores)
 
@@ -107,10 +107,10 @@ def recovery(settings: dict[str, Any], seed: int, after: int = 5_000) -> tuple[f
     """The accuracy before the switch, and the trials to recover: infinite if it never does."""
     problem = make("multiplexer-6")
     agent = classic(problem, seed, **settings)
-    before = agent.train(problem, after, until_solved=False)
+    before = agent.train(problem, after, until_solved=False, compact=False)
     switched = make("multiplexer-6", switch_after=1)
     outcome = agent.train(
-        switched, 4 * after, callback=lambda progress: progress.score >= RECOVERED
+        switched, 4 * after, callback=lambda progress: progress.score >= RECOVERED, compact=False
     )
     return before.score, outcome.trials if outcome.score >= RECOVERED else math.inf
 

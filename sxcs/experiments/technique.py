@@ -27,8 +27,8 @@ def optimality(runs: Runs) -> list[Finding]:
 def condensed(bits: int, seed: int) -> tuple[bool, int, int | None]:
     problem, (learning, condensing) = make(f"multiplexer-{bits}"), SCHEDULE[bits]
     agent = classic(problem, seed)
-    agent.train(problem, learning, until_solved=False)
-    size = agent.condense(problem, condensing).macroclassifiers
+    agent.train(problem, learning, until_solved=False, compact=False)
+    size = agent.condense(problem, condensing, compact=False).macroclassifiers
     analysis = agent.analyse(problem)
     optimal = analysis.optimal_rules
     return analysis.optimal_share == 1 and size == optimal, size, optimal
@@ -94,8 +94,8 @@ def _learned(
 ) -> tuple[Outcome, Outcome]:
     problem = make(name)
     agent = classic(problem, seed, **settings)
-    solved = agent.train(problem, trials)
-    return solved, agent.train(problem, trials - solved.trials, until_solved=False)
+    solved = agent.train(problem, trials, compact=False)
+    return solved, agent.train(problem, trials - solved.trials, until_solved=False, compact=False)
 
 
 EXPERIMENTS: dict[str, Experiment] = {

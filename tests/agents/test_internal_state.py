@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import sxcs
-from sxcs.agents.stateful_policies import read, spell
+from sxcs.agents.policies import read, spell
 from sxcs.engine.internal_state import annealed_register as diary
 from sxcs.engine.internal_state import kernels as register_kernels
 from sxcs.primitives import Boolean, Variable
@@ -26,7 +26,7 @@ KINDS = {
 
 def trained(name, trials=300, until_solved=True, **settings):
     agent = sxcs.XCS.for_problem(name, random_state=0, **settings)
-    return agent, agent.train(name, trials, until_solved=until_solved)
+    return agent, agent.train(name, trials, until_solved=until_solved, compact=until_solved)
 
 
 def mean_steps_by_hand(predict, problem):
@@ -63,7 +63,8 @@ def test_exported_rules_solve_with_their_register(name, tmp_path):
 
 @pytest.mark.parametrize("name", ["gift-packing", "woods101"])
 def test_without_a_register_no_policy_comes_near(name):
-    _, outcome = trained(name, 40, register_bits=0)
+    with pytest.warns(UserWarning, match="look alike.*register_bits"):
+        _, outcome = trained(name, 40, False, register_bits=0)
     assert min(point.score for point in outcome.curve) > 2 * outcome.optimum
 
 
@@ -100,7 +101,7 @@ def test_one_bit_outlasts_a_window():
     maze = t_maze(8)
     agent, outcome = trained(maze, register_bits=1)
     assert outcome.solved and agent.evaluate(maze, agent.rules()).value == 8
-    assert not trained(maze, 40, history=2)[1].solved
+    assert not trained(maze, 40, False, history=2)[1].solved
 
 
 def test_it_learns_with_no_model_in_reach():
@@ -161,14 +162,20 @@ def test_only_xcsm_explores_internal_actions(search, writes):
     assert 1 in seen and len(seen) == writes
 
 
-def test_xcsmh_solves_woods101():
-    runs = (sxcs.XCS.for_problem("woods101", random_state=s, **CLASSIC) for s in range(5))
-    agent = next(agent for agent in runs if agent.train("woods101", 500).solved)
-    assert agent.evaluate("woods101", agent.rules()).solved
+def test_xcsmh_learns_to_use_its_register():
+    """Without one, no policy reaches the food from every cell, and the best takes 16 steps."""
+    found = []
+    for seed in range(3):
+        agent = sxcs.XCS.for_problem("woods101", random_state=seed, **CLASSIC)
+        outcome = agent.train("woods101", 300, callback=lambda p: p.score < 4, compact=False)
+        found.append((outcome.score, seed, agent))
+    score, _, best = min(found)
+    assert sum(score < 4 for score, *_ in found) >= 2
+    assert best.evaluate("woods101", best.rules()).value == score
 
 
 def test_classic_evolves_internal_actions_of_eight_bits():
-    agent, _ = trained("woods102", 3, register_bits=8, **CLASSIC)
+    agent, _ = trained("woods102", 3, False, register_bits=8, **CLASSIC)
     actions = agent.classifiers()["action"]
     assert actions.str.contains("m7 := 1").any() and actions.nunique() > 100
 
@@ -186,7 +193,7 @@ def test_an_agent_saved_in_mid_episode_goes_on_the_same(kind, tmp_path):
     ends = []
     for copy in copies:
         ends.append([copy._controller.state.contents.tolist(), copy.act(observation)])
-        copy.train(maze, 8, until_solved=False)
+        copy.train(maze, 8, until_solved=False, compact=False)
         ends[-1].append(copy.classifiers().drop(columns="tree").to_csv())
     assert ends[0] == ends[1] == ends[2]
 

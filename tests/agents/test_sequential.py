@@ -5,7 +5,7 @@ from sxcs import XCS, InputError, RuleSet
 from sxcs.agents.analysis import landscape
 from sxcs.agents.plots import plot_policy
 from sxcs.agents.policies import Greedy, RulePolicy
-from sxcs.agents.scoring import evaluate, play
+from sxcs.agents.scoring import Player, evaluate
 from sxcs.data.coding import Coding
 from sxcs.experiments.q_table import QTable
 from sxcs.primitives import Boolean, Variable
@@ -92,7 +92,7 @@ def test_chance_and_negative_rewards_are_learned(name):
 )
 def test_classic_solves_a_maze_with_each_aid(aid):
     agent = XCS.for_problem("woods1", preset="classic", random_state=0, **aid)
-    assert agent.train("woods1", 1500).solved
+    assert agent.train("woods1", 1500, compact=False).solved
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -126,12 +126,14 @@ def test_teletransportation_cuts_episodes():
     assert agent.train("maze5", 10).steps <= 2 * 3 * 10
 
 
-def test_mu_finds_the_error_that_no_rule_can_avoid():
+def test_mu_takes_up_error_that_no_rule_can_avoid():
     problem = make("identity", payoff_noise=100)
     agent = XCS.for_problem(problem, preset="classic", noise_rate=0.05, random_state=0)
     agent.train(problem, 1500, until_solved=False)
     rules = agent._controller.population.rules
-    assert 50 < np.average(rules["noise"], weights=rules["numerosity"]) < 110
+    # The mean error is 80. Mu follows the error from which it has been taken, so each gets half.
+    for name in "noise", "error":
+        assert 25 < np.average(rules[name], weights=rules["numerosity"]) < 60
 
 
 def test_the_exact_score_agrees_with_playing():
@@ -140,9 +142,9 @@ def test_the_exact_score_agrees_with_playing():
         'if north == "free" then action = "north"\nelse action = "west"', maze.variables
     )
     policy, seen = RulePolicy(rules, maze.variables, maze.actions), []
-    maze.reset(seed=0)
-    for _ in range(600):
-        play(maze, policy, seen)
+    player = Player(maze)
+    for seed in range(600):
+        player.play(policy, seed, seen)
     assert evaluate(rules, maze).value == pytest.approx(len(seen) / 600, rel=0.06)
 
 

@@ -55,7 +55,7 @@ def test_every_supported_space_is_learned(space):
     ("env", "message"),
     [
         (Echo(spaces.Text(5)), "Text are not supported"),
-        (Echo(spaces.Discrete(2), spaces.Box(0, 1)), "must be Discrete"),
+        (Echo(spaces.Discrete(2), spaces.Box(0, np.inf)), "must be Discrete"),
         ("gym:NoSuchThing-v0", "cannot make"),
         (3, "expected a Gymnasium environment"),
     ],

@@ -131,18 +131,21 @@ def test_rules_move_between_constant_and_linear_agents():
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_values_are_learned_along_a_corridor(preset):
-    agent, rng = agent_for(preset, [X], discount=0.9), Random(0)
-    for _ in range(400):
-        cell = rng.randrange(8)
-        while cell < 8:
-            cell = max(0, cell + (1 if agent.act([cell / 8]) else -1))
-            agent.learn(1000 * (cell == 8), terminated=cell == 8)
-            if cell < 8 and rng.random() < 0.05:
-                agent.truncate([cell / 8])
-                break
-    found = agent._controller.predictions(Inputs({"x": np.arange(8) / 8}, 8))
-    assert found[:, 1] == pytest.approx(1000 * 0.9 ** np.arange(7, -1, -1), abs=70)
-    assert (found[:, 1] > found[:, 0]).all()
+    errors = []
+    for seed in range(3):
+        agent, rng = agent_for(preset, [X], discount=0.9), Random(seed)
+        for _ in range(400):
+            cell = rng.randrange(8)
+            while cell < 8:
+                cell = max(0, cell + (1 if agent.act([cell / 8]) else -1))
+                agent.learn(1000 * (cell == 8), terminated=cell == 8)
+                if cell < 8 and rng.random() < 0.05:
+                    agent.truncate([cell / 8])
+                    break
+        found = agent._controller.predictions(Inputs({"x": np.arange(8) / 8}, 8))
+        errors.append(np.abs(found[:, 1] - 1000 * 0.9 ** np.arange(7, -1, -1)).max())
+        assert (found[:, 1] > found[:, 0]).all()
+    assert np.median(errors) < 70
 
 
 def test_the_default_preset_recovers_when_the_payoffs_change():

@@ -47,6 +47,7 @@ class AnnealedRegister(ActionSelection):
         return np.array([[self.log.write(row, action) for action in actions] for row in values.T])
 
     def end_episode(self) -> None:
+        super().end_episode()
         self.log.end_episode()
 
 
@@ -57,6 +58,7 @@ class EpisodeLog(Transitions):
         super().__init__(memory)
         self.register, self.rng = register, rng
         self.fresh = True  # Whether the next step begins an episode.
+        self.relived = np.zeros(0, STEP)  # What the last review was given.
         self.views: dict[bytes, int] = {}
         self.entries = np.zeros(0, ENTRY)
         self.latest: list[tuple[int, int, int, bool, float]] = []
@@ -65,7 +67,9 @@ class EpisodeLog(Transitions):
     def __len__(self) -> int:
         return len(self.entries) + len(self.latest)
 
-    def add(self, slot: int, action: int, reward: float, successor: int) -> None:
+    def add(self, slot: int, action: int, reward: float, successor: int, delay: float = 1) -> None:
+        if delay != 1:
+            raise InputError('steps with a duration need register_bits=0, or preset="classic"')
         after = END if successor == END else self._view(successor)
         self.latest.append((self._view(slot), action, after, self.fresh, reward))
         self.fresh = False
@@ -96,7 +100,11 @@ class EpisodeLog(Transitions):
         moving = np.bincount(move_of, (kinds[:, 2] != kinds[:, 0]) & (kinds[:, 2] != END)) > 0
         self._improve(trace, writes, np.where(moving, 1, STANDING_STILL))
         self.writes = {key: row for key, row in zip(keys, writes, strict=True) if row.any()}
-        return self._relived(trace, writes, kinds, move_of)
+        self.relived = self._relived(trace, writes, kinds, move_of)
+        return self.relived
+
+    def known(self) -> Array:
+        return self.relived
 
     def snapshot(self) -> Any:
         return {
@@ -180,7 +188,11 @@ class EpisodeLog(Transitions):
                         queue.append(target)
                     steps.append(((view, register), action, target, count, rewards[outcome]))
         return np.array(
-            [(slots[a], action, slots.get(b, END), n, n * r) for a, action, b, n, r in steps], STEP
+            [
+                (slots[a], action, slots.get(b, END), n, n * r, n * r * r, n)
+                for a, action, b, n, r in steps
+            ],
+            STEP,
         )
 
 

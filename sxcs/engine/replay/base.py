@@ -4,12 +4,14 @@ from typing import Any, Protocol
 
 from ...primitives.types import Array
 from ..trial import Trial
+from .transitions import Transitions
 
 
 class Learner(Protocol):
     """What a review needs of the controller."""
 
     time: int
+    importance: Any
 
     def match(self, slot: int, needed: int | None = None) -> tuple[Array, list[float]]: ...
     def replay(self, slot: int, action: int) -> None: ...
@@ -18,12 +20,17 @@ class Learner(Protocol):
 class Replay:
     """None at all: each step is learned from once, as it happens."""
 
+    transitions: Transitions | None = None  # The steps that it remembers, if any.
+
     def takes(self, trial: Trial, successor: int | None) -> bool:
         """Whether a step is left to a later review, in place of reinforcing it now."""
         return False
 
     def catch_up(self, learner: Learner, trial: Trial) -> None:
         """Go back over the memory, if that is due after this step."""
+
+    def run(self, learner: Learner, transitions: Transitions) -> None:
+        """Go back over some steps now."""
 
     def snapshot(self) -> Any:
         """Any state of its own, as JSON values."""

@@ -7,33 +7,8 @@ import math
 
 import numpy as np
 
-from ...memory.jit import ONE, kernel, popcount
+from ...memory.jit import kernel
 from ...primitives.types import Array
-
-
-@kernel
-def matches(living: Array, clauses: Array, truth: Array) -> tuple[Array, Array]:
-    matched = np.empty((len(living), truth.shape[1]), np.uint64)
-    ends = np.zeros(len(living) + 1, np.int64)
-    for i in range(len(living)):
-        ends[i + 1] = ends[i]
-        for word in range(truth.shape[1]):
-            bits = truth[0, word]
-            for number in clauses[living[i]]:
-                if number == 0:
-                    break
-                bits &= truth[number, word]
-            matched[i, word] = bits
-            ends[i + 1] += popcount(bits)
-    slots, at = np.empty(ends[-1], np.int32), 0
-    for i in range(len(living)):
-        for word in range(truth.shape[1]):
-            bits = matched[i, word]
-            while bits:
-                slots[at] = 64 * word + popcount(~bits & bits - ONE)
-                bits &= bits - ONE
-                at += 1
-    return ends, slots
 
 
 @kernel
@@ -54,7 +29,7 @@ def back_up(
             payoffs[step.action, step.source] = 0
         for step in steps:
             ahead = values[step.successor] if step.successor >= 0 else 0.0
-            gain = step.reward + discount * step.count * ahead
+            gain = step.reward + discount * step.delay * ahead
             payoffs[step.action, step.source] += gain / visits[step.action, step.source]
         settled = True
         for slot in familiar:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...memory.memory import Memory
 from ...primitives.types import Array
+from .. import kernels
 from ..population import Population
 from . import kernels as review_kernels
 
@@ -16,7 +17,7 @@ class MatchTable:
     def __init__(self, population: Population, memory: Memory) -> None:
         self.population, self.memory = population, memory
         self.living = living = population.living()
-        matches = review_kernels.matches(living, population.clauses, memory.clauses.truth)
+        matches = kernels.matches(living, population.clauses, memory.clauses.truth)
         self._cover = population.rules, living, matches[0], matches[1]
         self.tried = memory.visits > 0
 

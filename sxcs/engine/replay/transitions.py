@@ -7,11 +7,20 @@ import numpy as np
 from ...memory.memory import Memory
 from ...primitives.errors import InputError
 from ...primitives.types import Array
+from ..input_log import arrival
 
 END = -1  # The successor of a step that ended its episode.
 PER_INPUT = 8  # At most this many distinct steps are kept for each input that the memory can hold.
 STEP = np.dtype(
-    [("source", "i8"), ("action", "i8"), ("successor", "i8"), ("count", "i8"), ("reward", "f8")]
+    [
+        ("source", "i8"),
+        ("action", "i8"),
+        ("successor", "i8"),
+        ("count", "i8"),
+        ("reward", "f8"),  # This and the rest are sums over the count.
+        ("square", "f8"),  # Of the reward.
+        ("delay", "f8"),  # The discount for a step's duration, over that for one unit of time.
+    ]
 )
 
 
@@ -22,27 +31,27 @@ class Transitions:
         self.memory = memory
         self._steps = np.zeros(0, STEP)
         self._rows: dict[tuple[int, int, int], int] = {}
-        self._pending: list[tuple[int, float]] = []
+        self._pending: list[tuple[int, float, float]] = []
 
     def __len__(self) -> int:
         return len(self._rows)
 
-    def add(self, slot: int, action: int, reward: float, successor: int) -> None:
-        key = self._arrival(slot), action, END if successor == END else self._arrival(successor)
-        self._pending.append((self._rows.setdefault(key, len(self._rows)), reward))
+    def add(self, slot: int, action: int, reward: float, successor: int, delay: float = 1) -> None:
+        after = END if successor == END else arrival(self.memory, successor)
+        key = arrival(self.memory, slot), action, after
+        self._pending.append((self._rows.setdefault(key, len(self._rows)), reward, delay))
 
     def current(self) -> Array:
-        """Each distinct step between inputs still remembered, by slot, with its total reward."""
-        memory, steps = self.memory, self._gathered()
-        oldest = memory.arrivals - memory.limit
-        ends = steps["successor"] == END
-        kept = (steps["source"] >= oldest) & (ends | (steps["successor"] >= oldest))
-        kept[: -PER_INPUT * memory.limit] = False
-        if not kept.all():
-            self._replace(steps[kept])
-        steps = self._steps.copy()
-        steps["source"] %= memory.limit
-        steps["successor"][steps["successor"] != END] %= memory.limit
+        """As `known`, for a review, which is when the other steps are forgotten."""
+        if len(steps := self._kept()) < len(self._steps):
+            self._replace(steps)
+        return self.known()
+
+    def known(self) -> Array:
+        """Each distinct step between inputs still remembered, by slot, the oldest first."""
+        steps = self._kept()
+        steps["source"] %= self.memory.limit
+        steps["successor"][steps["successor"] != END] %= self.memory.limit
         return steps
 
     def snapshot(self) -> Any:
@@ -50,6 +59,8 @@ class Transitions:
         return {name: steps[name].tolist() for name in STEP.names or ()}
 
     def restore(self, state: Any) -> None:
+        plain = np.square(state["reward"]) / np.maximum(state["count"], 1)
+        state = {"square": plain, "delay": state["count"]} | state  # Not in every file.
         steps = np.array(list(zip(*(state[name] for name in STEP.names or ()), strict=True)), STEP)
         spans = {
             "source": (0, self.memory.arrivals),
@@ -57,23 +68,30 @@ class Transitions:
             "successor": (END, self.memory.arrivals),
             "count": (1, np.inf),
             "reward": (-1e300, 1e300),
+            "delay": (0, np.inf),
         }
         for name, (low, high) in spans.items():
             if not ((low <= steps[name]) & (steps[name] < high)).all():
                 raise InputError("a remembered step is out of range")
         self._replace(steps)
 
-    def _arrival(self, slot: int) -> int:
-        last = self.memory.arrivals - 1
-        return last - (last - slot) % self.memory.limit
+    def _kept(self) -> Array:
+        memory, steps = self.memory, self._gathered()
+        oldest = memory.arrivals - memory.limit
+        ends = steps["successor"] == END
+        kept = (steps["source"] >= oldest) & (ends | (steps["successor"] >= oldest))
+        kept[: -PER_INPUT * memory.limit] = False
+        return steps[kept]  # type: ignore[no-any-return]
 
     def _gathered(self) -> Array:
         if self._pending:
-            fresh = [(*key, 0, 0.0) for key in list(self._rows)[len(self._steps) :]]
+            fresh = [(*key, 0, 0.0, 0.0, 0.0) for key in list(self._rows)[len(self._steps) :]]
             self._steps = np.concatenate([self._steps, np.array(fresh, STEP)])
-            rows, rewards = map(np.array, zip(*self._pending, strict=True))
+            rows, rewards, delays = map(np.array, zip(*self._pending, strict=True))
             np.add.at(self._steps["count"], rows, 1)
             np.add.at(self._steps["reward"], rows, rewards)
+            np.add.at(self._steps["square"], rows, rewards**2)
+            np.add.at(self._steps["delay"], rows, delays)
             self._pending = []
         return self._steps
 

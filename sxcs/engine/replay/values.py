@@ -6,6 +6,7 @@ An input that has come more than once is valued by its own payoffs; a novel one,
 """
 
 import math
+import warnings
 from typing import Any
 
 import numpy as np
@@ -13,30 +14,40 @@ import numpy as np
 from ...primitives.types import Array
 from .. import kernels
 from ..discovery import Discovery
+from ..parameters import Parameters
 from ..statistics import MAX_WEIGHT
 from ..trial import Trial
 from . import kernels as review_kernels
 from .base import Learner, Replay
+from .formulas import FormulaReview
 from .match_table import MatchTable
 from .mistakes import replay_mistakes
 from .transitions import END, Transitions
 
-PATIENCE = 12  # A review is due after one step for every so many that are remembered.
+PATIENCE = 12  # A review is due after one step for every so many that are remembered,
+RESTRAINT = 16  # and for every so many that have been taken, up to four times the memory.
 ROUNDS = 3  # Of breeding, in a review.
 SWEEPS = 3  # Of payoffs and predictions in turn, before each round.
 TABLE_SWEEPS = 1_000
 OFFSPRING = 10, 110  # In a round: where inputs never repeat, and where all do.
 PRIOR_ERROR, LEAST_ERROR = 5.0, 0.3  # In units of the usual error, where inputs never repeat.
+FEWEST_NOVEL = 50  # Inputs, before it can be said that they never repeat.
+# These steer the updates and the GA that follow each step, which reviews replace.
+STEPWISE = ("learning_rate", "ga_threshold", "specify", "action_set_subsumption")
 
 
 class ValueReplay(Replay):
-    def __init__(self, discovery: Discovery, transitions: Transitions) -> None:
-        self.discovery = discovery
+    transitions: Transitions
+
+    def __init__(
+        self, discovery: Discovery, transitions: Transitions, formulas: FormulaReview
+    ) -> None:
+        self.discovery, self.formulas = discovery, formulas
         self.parameters, self.memory = discovery.parameters, discovery.memory
         self.population, self.statistics = discovery.population, discovery.fitness.statistics
         self.transitions = transitions
         self.waiting = 0  # Steps since the last review.
-        self.due = False
+        self.due = self.warned = False
         self.blur = 0.0  # The usual error on novel inputs, times their share of the steps.
 
     def takes(self, trial: Trial, successor: int | None) -> bool:
@@ -44,15 +55,20 @@ class ValueReplay(Replay):
         if not self.statistics.sequential:
             return False
         self.waiting += 1
+        discount = self.parameters.discount
+        delay = discount ** (trial.duration - 1) if discount else 1
         after = END if successor is None else successor
-        self.transitions.add(trial.slot, trial.action, trial.reward, after)
+        self.transitions.add(trial.slot, trial.action, trial.reward, after, delay)
         self.statistics.note_error(trial)
-        patience = len(self.transitions) // PATIENCE
+        taken = min(self.statistics.trials, 4 * self.memory.limit)
+        patience = max(len(self.transitions) // PATIENCE, taken // RESTRAINT)
         self.due = self.waiting > (patience if successor is None else 2 * patience + 25)
         return True
 
     def catch_up(self, learner: Learner, trial: Trial) -> None:
         if self.due:
+            if not self.warned:
+                self._warn_of_idle_settings(learner)
             self.run(learner, self.transitions)
         elif trial.explore and not self.statistics.sequential:
             replay_mistakes(learner, self.discovery.fitness, self.discovery.rng)
@@ -63,7 +79,10 @@ class ValueReplay(Replay):
         memory.recount(steps["action"], steps["source"], steps["count"])
         novel = visits.sum(axis=0) == 1
         evidence = float(np.clip(visits.sum() / max(novel.sum(), 1), 1, MAX_WEIGHT))
-        smooth = evidence < 1.25 and memory.size > 50
+        smooth = evidence < 1.25 and memory.size > FEWEST_NOVEL
+        if self.statistics.continuous or (smooth and self.formulas.applies()):
+            self.formulas.run(steps, learner.time)
+            return
         self.statistics.weigh(evidence, evidence**2)
         quota = int(np.interp(evidence, (1, MAX_WEIGHT), OFFSPRING))
         for remaining in range(ROUNDS, -1, -1):
@@ -86,6 +105,18 @@ class ValueReplay(Replay):
     def restore(self, state: Any) -> None:
         self.transitions.restore(state["steps"])
         self.waiting, self.blur = int(state["waiting"]), float(state["blur"])
+
+    def _warn_of_idle_settings(self, learner: Learner) -> None:
+        usual, self.warned = Parameters.from_preset(), True
+        idle = [name for name in STEPWISE if getattr(self.parameters, name) != getattr(usual, name)]
+        idle += ["importance"] * bool(learner.importance)
+        idle += ["ga_niche"] * (self.parameters.ga_niche not in ("action", "off"))
+        if idle:
+            warnings.warn(
+                f"{', '.join(idle)}: no effect on a multi-step problem that is learned by reviews; "
+                'set review=False, or use preset="classic"',
+                stacklevel=2,
+            )
 
     def _tolerance(self, payoffs: Any) -> Any:
         """Epsilon_0, or less where one more step of discount would change a payoff by little."""

@@ -51,6 +51,9 @@ class LinearCredit(WidrowHoff):
         if len(match_set):
             self._predict(match_set, slot)
 
+    def computed(self, match_set: Array, values: Array) -> Array | None:
+        return self.terms.apply(self.weights[match_set], values) if len(match_set) else None
+
     def admit(self, rule: int, parents: tuple[int, ...] = (), payoff: float = math.nan) -> None:
         self._reserve()
         self.variances[rule] = INITIAL_VARIANCE * np.eye(self.weights.shape[1])
@@ -120,11 +123,7 @@ class LinearCredit(WidrowHoff):
         living = self.population.living()
         if not len(living):
             return
-        positions, origin, scale = np.array(state["terms"], float)
-        # The kernels index by these without checking.
-        if not all(0 <= at < len(self.memory.variables) for at in positions) or not scale.all():
-            raise InputError("a term of the rules' formulas is out of range")
-        self.terms = Terms(positions.astype(np.int64), origin, scale)
+        self.terms = Terms.restored(state["terms"], self.memory)
         self._reserve()
         self.weights[living], self.variances[living] = state["weights"], state["variances"]
 

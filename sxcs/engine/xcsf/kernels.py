@@ -115,3 +115,70 @@ def count_trial(rules: Array, members: Array, payoff: float, tolerance: float, l
         rule.experience = min(rule.experience + 1, limit)
         rule.error += (error - rule.error) / rule.experience
         rule.miss_rate += ((error > tolerance) - rule.miss_rate) / rule.experience
+
+
+# In these, condition c matches the rows `rows[ends[c]:ends[c + 1]]` of the design z. `taken` has
+# the action taken in each row, or -1.
+
+
+@kernel
+def products(ends: Array, rows: Array, z: Array, taken: Array, actions: int) -> Array:
+    """Z'Z, by condition and action."""
+    out = np.zeros((len(ends) - 1, actions, z.shape[1], z.shape[1]))
+    for c in range(len(out)):
+        for row in rows[ends[c] : ends[c + 1]]:
+            if taken[row] >= 0:
+                for i in range(z.shape[1]):
+                    for j in range(z.shape[1]):
+                        out[c, taken[row], i, j] += z[row, i] * z[row, j]
+    return out
+
+
+@kernel
+def moments(ends: Array, rows: Array, z: Array, taken: Array, actions: int, y: Array) -> Array:
+    """Z'y and then y'y, by condition and action."""
+    out = np.zeros((len(ends) - 1, actions, z.shape[1] + 1))
+    for c in range(len(out)):
+        for row in rows[ends[c] : ends[c + 1]]:
+            if taken[row] >= 0:
+                out[c, taken[row], z.shape[1]] += y[row] * y[row]
+                for i in range(z.shape[1]):
+                    out[c, taken[row], i] += z[row, i] * y[row]
+    return out
+
+
+@kernel
+def blend(ends: Array, rows: Array, z: Array, weights: Array, shares: Array) -> Array:
+    """The mean, by their shares, of the matching conditions' formulas. Each has a row of them."""
+    out, totals = np.zeros((len(z), weights.shape[1])), np.zeros(len(z))
+    for c in range(len(ends) - 1):
+        for row in rows[ends[c] : ends[c + 1]]:
+            totals[row] += shares[c]
+            for formula in range(weights.shape[1]):
+                value = 0.0
+                for i in range(z.shape[1]):
+                    value += weights[c, formula, i] * z[row, i]
+                out[row, formula] += shares[c] * value
+    for row in range(len(z)):
+        for formula in range(weights.shape[1]):
+            out[row, formula] /= totals[row]
+    return out
+
+
+@kernel
+def traces(
+    steps: Array, values: Array, regrets: Array, discount: float, fading: float
+) -> tuple[Array, Array]:
+    """For each input, its lambda-return with every action's regret made good, and the error of
+    its own step. `steps` has one for each source, the oldest first."""
+    returns, errors = values.copy(), np.zeros(len(values))
+    for at in range(len(steps) - 1, -1, -1):
+        step = steps[at]
+        here, there, carried = step.source, step.successor, discount * step.delay / step.count
+        errors[here] = step.reward / step.count - values[here]
+        later = 0.0
+        if there >= 0:
+            errors[here] += carried * values[there]
+            later = carried * fading * (returns[there] - values[there])
+        returns[here] = values[here] + errors[here] + regrets[here] + later
+    return returns, errors

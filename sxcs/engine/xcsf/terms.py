@@ -7,6 +7,7 @@ import numpy as np
 
 from ...conditions.language import is_numeric
 from ...memory.memory import Memory
+from ...primitives.errors import InputError
 from ...primitives.types import Array, Boolean
 from ...search.linear_models import TABLE_TERMS, most_telling, standardised
 from . import kernels as linear_kernels
@@ -32,6 +33,18 @@ class Terms(NamedTuple):
         spans = [(a, b) if a < b and math.isfinite(b - a) else (-1.0, 1.0) for a, b in spans]
         low, high = np.array(spans, float).reshape(-1, 2).T
         return cls(positions, low / 2 + high / 2, high / 2 - low / 2)
+
+    @classmethod
+    def restored(cls, state: Any, memory: Memory) -> "Terms":
+        positions, origin, scale = np.array(state, float)
+        # The kernels index by these without checking.
+        if not all(0 <= at < len(memory.variables) for at in positions) or not scale.all():
+            raise InputError("a term of the rules' formulas is out of range")
+        return cls(positions.astype(np.int64), origin, scale)
+
+    def apply(self, weights: Array, values: Array) -> Array:
+        """Some formulas, a row each, on the values of one input."""
+        return weights @ self.design(values[:, None], [0])[0]  # type: ignore[no-any-return]
 
     def design(self, values: Array, slots: Any) -> Array:
         return linear_kernels.design(values, np.asarray(slots), *self)

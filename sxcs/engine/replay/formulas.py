@@ -1,0 +1,218 @@
+"""The review where states are continuous: every rule's prediction is a fitted linear formula.
+
+Each condition has a rule for every action. Their formulas share the value of the state, fitted to
+multi-step returns, and differ by the action's advantage, fitted to the errors of single steps.
+So the error in the value, which is far larger than any advantage, cancels when actions compete.
+"""
+
+from dataclasses import dataclass
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from ...conditions.base import Condition
+from ...conditions.language import is_numeric
+from ...memory.bitsets import count, members
+from ...memory.memory import RememberedInput
+from ...primitives.tree import Tree
+from ...primitives.types import Array
+from .. import kernels
+from ..discovery import Discovery
+from ..xcsf import kernels as linear_kernels
+from ..xcsf.slopes import SlopedRehearsal
+
+FADING = 0.8  # lambda
+SWEEPS = 3  # Of returns and formulas in turn.
+OFFSPRING, MOST_CONDITIONS = 50, 400
+NEGLIGIBLE = 0.01  # A condition with a smaller mean share of its niches is dropped.
+ROWS_PER_WEIGHT = 8  # A condition with fewer is not narrowed further.
+VALUE_RIDGE, ADVANTAGE_RIDGE, ADVANTAGE_PRIOR = 0.1, 3.0, 0.5  # In rows' worth of evidence.
+PRIOR_ROWS = 3  # For each weight, a formula is taken to have had so many rows of the usual error.
+LEAST_ERROR = 0.02  # As a share of the usual squared error.
+CHOOSY = 0.7  # The share of parents that selection chooses; the rest are any of the niche.
+
+
+class Fit(NamedTuple):
+    """By condition."""
+
+    weights: Array  # And by action.
+    fitness: Array
+    errors: Array
+    experience: Array  # And by action.
+
+
+@dataclass(slots=True)
+class Neighbourhood(RememberedInput):
+    """An input that is contrasted only with those that a condition matches."""
+
+    others: Array
+
+    def contrast(self, expression: Tree, rng: Random) -> tuple[float, float]:
+        rows = [self.slot, self.others.item(rng.randrange(len(self.others)))]
+        now, other = self.memory.inputs(rows).evaluate(expression).tolist()
+        return now, other
+
+
+class FormulaReview:
+    def __init__(self, discovery: Discovery, credit: SlopedRehearsal) -> None:
+        self.discovery, self.credit = discovery, credit
+        self.memory, self.population = discovery.memory, discovery.population
+        self.parameters, self.rng = discovery.parameters, discovery.rng
+
+    def applies(self) -> bool:
+        """Whether some sensor hardly ever gives the same number twice."""
+        memory = self.memory
+        columns = zip(memory.variables, memory.values[:, : memory.size], strict=True)
+        distinct = [len(np.unique(column)) for v, column in columns if is_numeric(v.ret)]
+        return not self.parameters.register_bits and 2 * max(distinct, default=0) > memory.size
+
+    def run(self, steps: Array, time: int) -> None:
+        memory, population = self.memory, self.population
+        self.credit.statistics.note_continuum()
+        design = self.credit.design()
+        latest = len(steps) - 1 - np.unique(steps["source"][::-1], return_index=True)[1]
+        steps, taken = steps[np.sort(latest)], np.full(memory.size, -1)
+        taken[steps["source"]] = steps["action"]
+        predictions = np.nan_to_num(self.credit.arrays(memory.clauses.truth, design))
+        values, regrets = self._judged(predictions, taken)
+        returns = self._traces(steps, values, regrets)[0]
+        conditions = {population.numbers(r): population.conditions[r] for r in population.living()}
+        conditions = {(): (), **conditions}
+        if self.parameters.ga_niche != "off" and not self.discovery.condensing:
+            surprises = np.abs(returns - values)
+            odds = (surprises + surprises.mean() + 1e-300).tolist()
+            for slot in self.rng.choices(range(memory.size), odds, k=OFFSPRING):
+                numbers = self._offspring(slot, design.shape[1])
+                conditions.setdefault(tuple(sorted(numbers)), memory.clauses.decode(numbers))
+        table = np.zeros((len(conditions), population.clauses.shape[1]), np.int32)
+        for row, key in zip(table, conditions, strict=True):
+            row[: len(key)] = key
+        matches = kernels.matches(np.arange(len(table)), table, memory.clauses.truth)
+        fit = self._fit(matches, design, steps, taken, values, regrets)
+        self._install(list(conditions.values()), fit, self._survivors(matches, fit), time)
+
+    def _judged(self, predictions: Array, taken: Array) -> tuple[Array, Array]:
+        """Each input's value, and what was lost there by the action taken."""
+        allowed = self.discovery.action_selection.inputs.allowed().T
+        values = np.where(allowed, predictions, -np.inf).max(axis=1)
+        if self.parameters.target == "sarsa":
+            mean = (predictions * allowed).sum(axis=1) / allowed.sum(axis=1)
+            values += self.parameters.exploration * (mean - values)
+        return values, values - predictions[np.arange(len(taken)), taken]
+
+    def _traces(self, steps: Array, values: Array, regrets: Array) -> tuple[Array, Array]:
+        """Formulas stray beyond their rows, so values keep to what the rewards could add up to."""
+        discount, rewards = float(self.parameters.discount), steps["reward"] / steps["count"]
+        carried = min(discount * (steps["delay"] / steps["count"]).mean(), 1 - 1e-9)
+        span = rewards.min(initial=0) / (1 - carried), rewards.max(initial=0) / (1 - carried)
+        returns, errors = linear_kernels.traces(
+            steps, values.clip(*span), regrets, discount, FADING
+        )
+        return returns.clip(*span), errors
+
+    def _fit(
+        self,
+        matches: tuple[Array, Array],
+        design: Array,
+        steps: Array,
+        taken: Array,
+        values: Array,
+        regrets: Array,
+    ) -> Fit:
+        cover, width = (*matches, design, taken, self.memory.actions), design.shape[1]
+        products = linear_kernels.products(*cover)
+        pooled = products.sum(axis=1)
+        rows = pooled[:, 0, 0]
+        means = pooled[:, 0] / np.maximum(rows, 1)[:, None]
+        spreads = np.einsum("cii->ci", pooled) / np.maximum(rows, 1)[:, None] - means**2
+        ridge = (np.abs(spreads) + 1e-6)[:, :, None] * np.eye(width)
+        prior = ADVANTAGE_RIDGE * ridge + ADVANTAGE_PRIOR * means[:, :, None] * means[:, None]
+        for_values = np.linalg.inv(pooled + VALUE_RIDGE * ridge)
+        for_advantages = np.linalg.inv(products + prior[:, None])
+        for _ in range(SWEEPS):
+            returns = self._traces(steps, values, regrets)[0]
+            sums = linear_kernels.moments(*cover, returns).sum(axis=1)
+            shared = np.einsum("cij,cj->ci", for_values, sums[:, :-1])
+            squares = np.maximum(sums[:, -1] - (shared * sums[:, :-1]).sum(axis=1), 0)
+            usual = np.mean((returns - values) ** 2) + 1e-12
+            errors = (squares / usual + PRIOR_ROWS * width) / np.maximum(rows - width, 1e-3)
+            # Of two equally accurate formulas, the more local one follows the advantages better.
+            fitness = 1 / ((errors + LEAST_ERROR) * np.sqrt(rows + 1))
+            values = linear_kernels.blend(*matches, design, shared[:, None].copy(), fitness)[
+                :, 0
+            ].copy()
+            sums = linear_kernels.moments(*cover, self._traces(steps, values, regrets)[1])
+            own = np.einsum("caij,caj->cai", for_advantages, sums[:, :, :-1])
+            regrets = self._judged(linear_kernels.blend(*matches, design, own, fitness), taken)[1]
+        spread = np.sqrt(squares / np.maximum(rows, 1))
+        return Fit(shared[:, None] + own, fitness, spread, products[:, :, 0, 0])
+
+    def _survivors(self, matches: tuple[Array, Array], fit: Fit) -> Array:
+        """The conditions with the greatest mean share of the fitness in their niches."""
+        ends, slots = matches
+        sizes = np.diff(ends)
+        totals = np.bincount(slots, np.repeat(fit.fitness, sizes))
+        sums = np.add.reduceat(np.append(1 / totals[slots], 0), ends[:-1])
+        shares = fit.fitness * sums / np.maximum(sizes, 1) * (sizes > 0)
+        shares[0] = np.inf  # The condition that is always true, so that nothing needs covering.
+        room = min(self.parameters.population_size // self.memory.actions, MOST_CONDITIONS)
+        best = np.argsort(-shares, kind="stable")[:room]
+        return np.sort(best[shares[best] > NEGLIGIBLE])
+
+    def _install(self, conditions: list[Condition], fit: Fit, kept: Array, time: int) -> None:
+        """The population becomes one rule for each of these conditions and each action."""
+        population, actions = self.population, range(self.memory.actions)
+        numbers = [self.memory.clauses.encode(conditions[c]) for c in kept.tolist()]
+        staying = {population.twin(own, action) for own in numbers for action in actions}
+        for rule in population.living().tolist():
+            if extra := population.rules["numerosity"].item(rule) - (rule in staying):
+                population.change(rule, -extra)
+        rules = np.zeros((len(kept), len(actions)), np.int64)
+        for at, action in np.ndindex(rules.shape):
+            twin = population.twin(numbers[at], action)
+            if twin is None:
+                twin = population.add(conditions[kept[at]], numbers[at], action, time)
+                self.credit.admit(twin)
+            rules[at, action] = twin
+        self.credit.set_formulas(rules, fit.weights[kept])
+        population.rules["fitness"][rules] = fit.fitness[kept, None]
+        population.rules["error"][rules] = fit.errors[kept, None]
+        population.rules["experience"][rules] = fit.experience[kept]
+
+    def _offspring(self, slot: int, width: int) -> list[int]:
+        """A condition of an input's niche, perhaps freed of one variable, and then narrowed."""
+        population, clauses, rng = self.population, self.memory.clauses, self.rng
+        representation = self.discovery.representation
+        variables = representation.language.variables
+        niche = kernels.match(
+            population.clauses, population.top, clauses.truth, len(clauses.trees), slot
+        )
+        condition: Condition = ()
+        if len(niche):
+            choosy = rng.random() < CHOOSY
+            at = self.discovery.selection(population.rules.take(niche), rng) if choosy else None
+            condition = population.conditions[
+                niche[rng.randrange(len(niche)) if at is None else at]
+            ]
+        if rng.random() < 0.5:
+            freed = rng.choice(variables)
+            condition = tuple(clause for clause in condition if freed not in clause.variables)
+        numbers = clauses.encode(condition)
+        for _ in range(rng.randint(1, 3)):
+            others = members(clauses.matches(numbers))
+            if len(others) < ROWS_PER_WEIGHT * width * self.memory.actions:
+                break
+            situation = Neighbourhood(self.memory, slot, others)
+            if test := representation.test(rng.choice(variables), situation, rng):
+                longer = self._without_idle(clauses.encode([*clauses.decode(numbers), test]))
+                numbers = clauses.encode(representation.language.trim(clauses.decode(longer)))
+        return numbers
+
+    def _without_idle(self, numbers: list[int]) -> list[int]:
+        matches = self.memory.clauses.matches
+        size = count(matches(numbers))
+        for number in numbers:
+            rest = [other for other in numbers if other != number]
+            numbers = rest if count(matches(rest)) == size else numbers
+        return numbers
