@@ -69,27 +69,33 @@ def measure(
         np.bincount(rows, amounts, len(labels))
         for rows, amounts in ((true, weights), (said, weights), (true, weights * right))
     )
-    every_cost = 1 - np.eye(len(labels))  # A class that the costs do not know costs 1 to miss.
-    if costs is not None:
-        every_cost[: len(classes), : len(classes)] = costs
+    # Labels that are not among the classes share one more place: with no chance, and costing 1.
+    true_class, said_class = np.minimum(true, len(classes)), np.minimum(said, len(classes))
+    every_cost = np.pad(
+        1 - np.eye(len(classes)) if costs is None else costs, (0, 1), constant_values=1
+    )
     judged = np.flatnonzero(held).tolist()
     if len(labels) == 2:
-        judged = [max((1, 0), key=lambda k: (regrets(every_cost)[k, 1 - k], -held[k]))]
-    auc = log_loss = None
+        misses = regrets(every_cost[:2, :2]).sum(axis=1) if len(classes) == 2 else [0, 0]
+        judged = [max((1, 0), key=lambda k: (misses[k], -held[k]))]
+    auc = log_loss = cost = None
+    if costs is not None:
+        cost = float(np.average(every_cost[true_class, said_class], weights=weights))
     if probabilities is not None:
-        shares = np.pad(probabilities, ((0, 0), (0, len(labels) - len(classes))))
-        given = np.maximum(shares[np.arange(len(true)), true], 1e-15)
+        shares = np.pad(probabilities, ((0, 0), (0, 1)))
+        given = np.maximum(shares[np.arange(len(true)), true_class], 1e-15)
         log_loss = float(np.average(-np.log(given), weights=weights))
         if np.count_nonzero(held) > 1:
-            curves = [roc(true == k, shares[:, k], weights) for k in judged]
-            auc = float(np.mean([np.trapezoid(up, across) for across, up in curves]))
+            curves = [roc(true == k, shares[:, k], weights) for k in judged if k < len(classes)]
+            areas = [np.trapezoid(up, across) for across, up in curves]
+            auc = float((sum(areas) + (len(judged) - len(areas)) / 2) / len(judged))
     return Measures(
         accuracy=float(np.average(right, weights=weights)),
         precision=_mean_share(found[judged], answered[judged]),
         recall=_mean_share(found[judged], held[judged]),
         auc=auc,
         log_loss=log_loss,
-        cost=None if costs is None else float(np.average(every_cost[true, said], weights=weights)),
+        cost=cost,
         positive=labels[judged[0]] if len(labels) == 2 else None,
     )
 

@@ -75,7 +75,7 @@ class Model:
         """Each rule's outcome, then the default."""
         return (*(rule.outcome for rule in self.rules), self.default)
 
-    @property
+    @cached_property
     def points(self) -> tuple[Points, ...]:
         """A scorecard's outcomes, which end with its start."""
         if self.form != "points":
@@ -140,6 +140,11 @@ class Model:
             return None
         return decision.cutoff(self.costs, self.counted, self.doubling)
 
+    @property
+    def adding_order(self) -> list[int]:
+        """Every export adds terms in this order. Linear ones come last, as they make sums round."""
+        return sorted(range(len(self)), key=lambda position: bool(self.points[position].per))
+
     def subject(self, position: int) -> Label | None:
         """The class that a term's figures are about: the one that it raises most, of several."""
         if self.doubling is None:
@@ -194,7 +199,7 @@ class Model:
         inputs = encode_for(self, X)
         totals = np.tile(self.points[-1].amounts, (inputs.rows, 1))
         with np.errstate(over="ignore"):
-            for position in range(len(self)):
+            for position in self.adding_order:
                 totals += self.added(position, inputs)
         return totals
 

@@ -128,7 +128,9 @@ def shares_text(rules: Model, position: int) -> str:
 
 def subject_text(rules: Model, position: int) -> str:
     subject = rules.subject(position)
-    return "" if subject is None else outcome_text(subject)
+    if subject is None:
+        return ""
+    return outcome_text(subject) if isinstance(subject, str | bool) else f"class {subject}"
 
 
 def remark(rules: Model, position: int) -> str:

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ..primitives.errors import InputError
 from ..primitives.infix import infix, literal_text, readable
 from ..primitives.tree import Tree
 
@@ -64,4 +65,10 @@ def plain(value: Any) -> Any:
 def in_order(labels: Iterable[Any]) -> tuple[Label, ...]:
     """Distinct labels sorted as scikit-learn's `classes_` are, with any text after the numbers."""
     distinct = dict.fromkeys(map(plain, labels))
+    for label in distinct:
+        if not isinstance(label, str | int | float):
+            raise InputError(
+                f"a label must be text, a number, true or false, not {label!r:.60}: make the "
+                "target text, as with y.astype(str)"
+            )
     return tuple(sorted(distinct, key=lambda label: (isinstance(label, str), label)))

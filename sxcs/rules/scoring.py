@@ -20,6 +20,8 @@ from .measures import (
 from .model import M, Model
 from .rule import in_order
 
+MOST_CLASSES = 200
+
 
 def measures_of(rules: Model, inputs: Inputs, y: Any, weights: Any = None) -> Measures:
     predictions = rules.predict(inputs)
@@ -51,8 +53,8 @@ def with_rates(rules: M, inputs: Inputs, y: Any, weights: Any = None) -> M:
     """A list with the classes' shares among the rows that each rule decides, smoothed a little."""
     truth, weights = targets(y, inputs.rows), row_weights(weights, inputs.rows)
     classes = in_order([*rules.labels, *truth.tolist()])
-    if rules.costs is not None and classes != rules.classes:
-        return rules  # The costs say nothing of the new classes.
+    if len(classes) > MOST_CLASSES or (rules.costs is not None and classes != rules.classes):
+        return rules  # The target is no set of classes, or has some that the costs do not know.
     counts = np.zeros((len(rules) + 1, len(classes)))
     np.add.at(counts, (rules.deciders(inputs), positions(truth, classes)), weights / weights.mean())
     # One more row, of the usual mix, keeps a rule that decides few from claiming certainty.

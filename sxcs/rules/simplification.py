@@ -53,26 +53,20 @@ def _list(rules: M) -> M:
 
 
 def _scorecard(rules: M) -> M:
-    """Drop terms that add nothing, and merge those with one condition where no sum can round."""
-    start = rules.points[-1]
-    merged, rest = {TRUE: start}, list[Rule]()
-    for rule, points in zip(rules, rules.points, strict=False):
+    """Drop terms that add nothing, and merge those with one condition if no sum can round."""
+    amounts = [amount for points in rules.points if not points.per for amount in points.amounts]
+    exact = all(abs(amount) < 2**30 and amount * 1024 % 1 == 0 for amount in amounts)
+    terms: dict[Tree | int, tuple[Tree, Points]] = {TRUE: (TRUE, rules.points[-1])}
+    for position, (rule, points) in enumerate(zip(rules, rules.points, strict=False)):
         condition = simplify(rule.condition)
-        if not any(points.amounts) or is_unsatisfiable(condition):
-            continue
-        if rest or not (_adds_exactly(points) and _adds_exactly(start)):
-            rest.append(Rule(condition, points))
-        elif condition in merged:
-            merged[condition] = Points(tuple(map(add, merged[condition].amounts, points.amounts)))
-        else:
-            merged[condition] = points
-    start = merged.pop(TRUE)
-    first = [Rule(condition, points) for condition, points in merged.items() if any(points.amounts)]
-    return replace(rules, rules=(*first, *rest), default=start)
-
-
-def _adds_exactly(points: Points) -> bool:
-    return not points.per and all(abs(n) < 2**30 and n * 1024 % 1 == 0 for n in points.amounts)
+        key = condition if exact and not points.per else position
+        if key in terms:
+            points = Points(tuple(map(add, terms[key][1].amounts, points.amounts)))
+        if not is_unsatisfiable(condition):
+            terms[key] = condition, points
+    _, start = terms.pop(TRUE)
+    kept = [Rule(condition, points) for condition, points in terms.values() if any(points.amounts)]
+    return replace(rules, rules=tuple(kept), default=start)
 
 
 def _needless(rule: Rule, earlier: Sequence[Rule], later: Sequence[Rule], default: Outcome) -> bool:

@@ -162,3 +162,19 @@ def test_misspelt_categories_and_labels_draw_a_notice():
             RuleSet.parse(text, table=table)
         with pytest.warns(UserWarning, match=f"'{new}'.*did you mean '{old}'"):
             RuleSet.parse(text).score(table, table.y)
+
+
+def test_simplify_merges_terms_with_one_condition():
+    rules = RuleSet.parse(
+        "start at 1\nadd 0.1 * x\nx > 1 -> 2\n1 < x -> 3\nadd 4\nx > 2 and x < 1 -> 9"
+    )
+    assert rules.simplify() == RuleSet.parse("start at 5\nadd 0.1 * x\nx > 1 -> 5")
+
+
+def test_targets_that_are_no_classes_of_the_rules():
+    X = pd.DataFrame({"x": np.arange(50_000)})
+    rules = RuleSet.parse("x > 0 -> 1 (90%)\nelse 0 (90%)")
+    assert rules.measures(X, X.x).accuracy == 2 / len(X)
+    assert not RuleSet.parse("else 0").scored(X, X.x).has_probabilities
+    with pytest.raises(InputError, match="make the target text"):
+        rules.measures(X[:2], pd.cut([1, 2], 2))

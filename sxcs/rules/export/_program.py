@@ -81,7 +81,8 @@ class Program(ABC):
 
     def terms(self, rules: Model) -> Iterator[tuple[str, str | None, list[str]]]:
         """For each term that adds anything: its figures, any test, and its additions."""
-        for position, rule in enumerate(rules):
+        for position in rules.adding_order:
+            rule = rules[position]
             additions = [
                 f"{'total' if has_one_total(rules) else f'totals[{k}]'} += {self.value(tree).text}"
                 for k in columns(rules)

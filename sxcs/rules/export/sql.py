@@ -153,7 +153,8 @@ class _Query:
 
     def _total(self, column: int) -> str:
         lines = [self._double(self.rules.points[-1].amounts[column])]
-        for position, rule in enumerate(self.rules):
+        for position in self.rules.adding_order:
+            rule = self.rules[position]
             if not (tree := amount(self.rules, position, column)):
                 continue
             whole = tree.is_constant and tree.root.value % 1 == 0
