@@ -9,7 +9,7 @@ SEEDS ?= 3
 FOLDER = $(if $(TABLES),"$(TABLES)")
 BENCH = --seeds $(SEEDS) $(BENCH_FLAGS) --json $(RESULTS)
 
-.PHONY: demo test test-databases lint wheel bench bench-quick bench-long
+.PHONY: demo test test-databases test-lowest lint wheel bench bench-quick bench-long
 
 demo: $(VENV)/installed
 	@mkdir -p build
@@ -25,6 +25,10 @@ test: $(VENV)/installed-dev
 # The tests that run SQL, again on PostgreSQL and MariaDB, which this installs, starts and stops.
 test-databases: $(VENV)/installed-dev
 	tests/databases.sh $(BIN)/pytest -q $$(grep -rl assert_exports_agree tests --include='test_*.py')
+
+# A sample of the tests on the lowest versions that pyproject.toml allows.
+test-lowest:
+	tests/lowest.sh
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
