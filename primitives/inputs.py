@@ -38,7 +38,9 @@ class Vocabulary(dict[str, int]):
             np.zeros(len(texts)),
             np.zeros(len(texts), bool),
         )
-        if len(new := np.unique(places[~known[places]])):
+        new = np.zeros_like(known)
+        new[places] = ~known[places]
+        if new.any():
             results[new], known[new] = function(texts[new]), True
         self._results[call] = results, known
         if len(self._results) > KEPT:
@@ -103,6 +105,8 @@ class Inputs:
         constants = tuple(o.root.value if o.is_constant else None for o in operands)
 
         def on_texts(texts: Array) -> Array:
+            if primitive.shipped and isinstance(texts[-1], str):  # A gap would come last.
+                return primitive.function(*[texts if c is None else c for c in constants])  # type: ignore[no-any-return]
             return _flat_call(primitive, [texts if c is None else _cell(c) for c in constants])
 
         call = primitive.function, constants

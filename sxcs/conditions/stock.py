@@ -24,7 +24,7 @@ CALLS = 24  # The most ways in which one primitive is given columns.
 CANDIDATES = 300  # The most constants that one call draws from a column, the commonest first;
 MEASURED = 8  # and where each gives a number, which needs thresholds of its own.
 LEAST_ROWS = 5  # A rarer word could only memorise rows, and might be somebody's name.
-SAMPLE = 4000  # Rows in which candidates are sought.
+SAMPLE = 2500  # Rows in which candidates are sought.
 
 
 def stock_literals(language: Language, inputs: Inputs) -> list[Tree]:
@@ -131,7 +131,7 @@ def _with_constants(
     language: Language, inputs: Inputs, signature: Signature, given: Sequence[Any], kind: Type
 ) -> list[Tree]:
     """A call for each candidate constant, but one of those that give the same values."""
-    sample = inputs.take(np.arange(0, inputs.rows, inputs.rows // SAMPLE + 1))
+    sample = inputs.take(np.arange(0, inputs.rows, -(-inputs.rows // SAMPLE) or 1))
     variable = next(filter(None, given)).root
     if not language.reads(signature.primitive, variable):
         return []

@@ -1,5 +1,6 @@
 """scikit-learn's conventions for X and y, and tables that continue an earlier one."""
 
+import numbers
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -88,6 +89,14 @@ def as_targets(model: Any, y: Any, rows: int) -> Array:
         raise InputError(f"X has {rows} rows but y has {len(targets)}")
     if gaps := int(pd.isna(targets).sum()):
         raise InputError(f"the target is missing (NaN) in {gaps} of {rows} rows: drop those rows")
+    strangers = targets[:1] if targets.dtype.kind in "MmSV" else ()
+    if targets.dtype == object:
+        strangers = [t for t in targets if not isinstance(t, str | numbers.Number | np.bool_)]
+    if len(strangers):
+        raise InputError(
+            f"Unknown label type: rules cannot answer {strangers[0]!r:.60}. Make the target text "
+            "or numbers, as with y.astype(str)"
+        )
     if targets.dtype == object and not any(isinstance(target, str) for target in targets):
         return np.array(targets.tolist())
     return targets

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sxcs import SXCSClassifier
+from sxcs import InputError, SXCSClassifier
 
 VALUES = np.random.default_rng(0).random((60, 3))
 Y = VALUES[:, 0] > 0.5
@@ -38,3 +38,12 @@ def test_names_on_one_side_only_draw_scikit_learns_warning():
         assert (fitted(X).predict(VALUES) == Y).all()
     with pytest.warns(UserWarning, match="X has feature names, but"):
         assert (fitted(VALUES).predict(X) == Y).all()
+
+
+@pytest.mark.parametrize(
+    "y", [pd.cut(pd.Series(VALUES[:, 0]), 2), pd.Series(np.datetime64("2024-01-01") + Y)]
+)
+def test_dates_and_intervals_are_refused_as_labels(y):
+    with pytest.raises(InputError, match=r"astype\(str\)"):
+        SXCSClassifier().fit(VALUES, y)
+    assert SXCSClassifier(trials=20).fit(VALUES, y.astype(str)).score(VALUES, y.astype(str)) > 0.9
