@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ..compaction.scorecard.formulas import summands
-from ..conditions.literals import as_cut
+from ..conditions.literals import Cut, as_cut
 from ..primitives import basic
 from ..primitives.errors import InputError
-from ..primitives.infix import infix
+from ..primitives.infix import infix, literal_text
 from ..primitives.tree import Tree, clauses_of, negate
 from ..primitives.types import Array
 from ..rules.figures import percent, plain_number
@@ -124,12 +124,12 @@ def describe_stability(rules: RuleSet, found: list[RuleSet], X: pd.DataFrame) ->
     return "\n".join(f"# {line}" for line in lines)
 
 
-def _tests(rules: RuleSet) -> Iterator[tuple[str, float | None]]:
+def _tests(rules: RuleSet) -> Iterator[tuple[str, Cut | None]]:
     """Each test by a name that its opposite shares, and so do other cuts of the same number."""
     conditions = [rule.condition for rule in rules]
     for clause in (clause for condition in conditions for clause in clauses_of(condition)):
         if (cut := as_cut(clause)) and isinstance(cut.value, float):
-            yield infix(cut.expression), cut.value
+            yield infix(cut.expression), cut
         else:
             negative = (basic.not_, basic.unequal, basic.not_in, basic.less, basic.at_most)
             yield infix(negate(clause) if clause.root in negative else clause), None
@@ -137,7 +137,10 @@ def _tests(rules: RuleSet) -> Iterator[tuple[str, float | None]]:
     yield from ((infix(part), None) for formula in formulas for part in summands(formula))
 
 
-def _with_cuts(name: str, tests: list[list[tuple[str, float | None]]]) -> str:
-    cuts = [cut for own in tests for other, cut in own if other == name and cut is not None]
-    ends = dict.fromkeys(plain_number(end(cuts)) for end in (min, max) if cuts)
-    return f"{name} (cut at {' to '.join(ends)})" if cuts else name
+def _with_cuts(name: str, tests: list[list[tuple[str, Cut | None]]]) -> str:
+    cuts = [cut for own in tests for other, cut in own if other == name and cut]
+    if not cuts:
+        return name
+    kind, values = cuts[0].expression.root.ret, [cut.value for cut in cuts]
+    ends = dict.fromkeys(kind.written(end(values)) for end in (min, max))
+    return f"{name} (cut at {' to '.join(map(literal_text, ends))})"

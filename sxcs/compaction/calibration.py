@@ -93,6 +93,9 @@ class Calibrator:
             observed, rate = seen[at, k] / size, float(expected[at, k] / expected[at].sum())
             # How much luck there was is itself unsure: it may be none, or half as much again.
             ends = np.clip([observed, rate - (observed - rate) / 2], 0, 1)
+            # A list prints the probability too, and a reader should see one number.
+            rate = rules.probabilities[at][k] if rules.probabilities else rate
+            ends = np.append(ends, rate)
             estimates.append(rate)
             intervals.append((_bound(ends.min(), size, TAIL), _bound(ends.max(), size, 1 - TAIL)))
         return rules.with_estimates(estimates, intervals)

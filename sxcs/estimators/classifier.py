@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
@@ -16,7 +17,7 @@ from ..engine.transfer import population_frame
 from ..primitives.errors import InputError
 from ..primitives.types import Array
 from ..rules.measures import positions
-from ..rules.rule import plain
+from ..rules.rule import in_order, plain
 from ..rules.ruleset import RuleSet
 from ..running.progress import Callback
 from .base import RuleLearner
@@ -94,6 +95,9 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
         frame, labels, rules = self._frame(X, reset=False), self._checked_labels(), self.rules_
         if not rules.has_probabilities:
             shares = self._counts() + 1 / len(labels)
+            if self._totals is None:  # In a version 1 model, a rule's own class comes first.
+                own = positions(np.array(rules.outcomes, object), labels)
+                shares[np.arange(len(own)), own] = shares.max(axis=1) + 1e-6
             return (shares / shares.sum(axis=1, keepdims=True))[rules.deciders(frame)]  # type: ignore[no-any-return]
         known = np.array([[own == label for label in labels] for own in rules.classes])
         return rules.predict_proba(frame) @ known  # type: ignore[no-any-return]
@@ -119,6 +123,8 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
     ) -> Self:
         frame = self._frame(X, reset=not resume)
         targets = as_targets(self, y, len(frame))
+        if targets.dtype.kind in "OMm":
+            in_order(pd.Series(targets).drop_duplicates().astype(object))  # It refuses dates.
         if targets.dtype == object and len({isinstance(label, str) for label in targets}) > 1:
             raise InputError("the target mixes text and numbers: make its labels all one kind")
         if targets.dtype.kind == "f" and (np.isinf(targets) | (targets != targets.round())).any():

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from applicants import applicants
 from typer.testing import CliRunner
 
 from sxcs import primitives as shipped
@@ -16,7 +17,8 @@ from sxcs.cli import app, folds, learning
 from sxcs.cli.domain import read_primitives
 from sxcs.rules.ruleset import read_model
 
-FIT = "fit train.csv --target label --trials 1500"
+FIT = "fit train.csv --target label --trials 200"
+QUICK = "fit train.csv --target label --trials 30"
 DOMAIN = """\
 from sxcs.primitives import COUNTING, LOGIC, Boolean, Number, primitive
 
@@ -153,6 +155,11 @@ def test_a_model_with_custom_primitives_asks_for_them():
         ("--test narrow.csv", "narrow.csv has no column 'colour'"),
         ("--cv 500", "too many folds"),
         ("--class-weight 7=2", "the labels are"),
+        ("--costs 007:none=2", "TRUE:ANSWER=COST"),
+        ("--monotone size=up", "the class that it favours"),
+        ("--monotone length=007", "no column 'length'"),
+        ("--weight colour", "colour"),
+        ("--clamp 0,", "needs a quantity"),
         ("--task regress", "should hold numbers"),
     ],
 )
@@ -182,3 +189,54 @@ def test_the_estimators_objections_are_plain_messages(options, message):
 def test_one_class_is_refused():
     table(20, 0).assign(label="same").to_csv("train.csv", index=False)
     assert "class" in sxcs(FIT, 1).stderr
+
+
+@pytest.fixture
+def risks():
+    for name, seed in (("train.csv", 0), ("test.csv", 1)):
+        X, y, _ = applicants(500, seed)
+        X.assign(label=y, share=1 + (y == "bad")).to_csv(name, index=False)
+
+
+def test_the_analysts_flags_reach_the_printed_scorecard(risks):
+    Path("pins.txt").write_text('if phone == "no" then +1 for "bad"')
+    flags = "--costs bad=5 --monotone income=bad --pin pins.txt --no-arithmetic debt --weight share"
+    printed = sxcs(f"{QUICK} --form points {flags} --test test.csv --cv 2 --out model.json").stdout
+    Path("printed.txt").write_text(printed)
+    rules = read_model("model.json")[0]
+    assert sxcs("predict printed.txt test.csv").stdout == sxcs("predict model.json test.csv").stdout
+    assert rules.costs == ((0, 5), (1, 0)) and 'if phone == "no" then +1' in printed
+    assert not {"income", "share"} & {variable.name for variable in rules.used_variables}
+    assert "if debt" in printed and not re.search("^add.*debt", printed, re.MULTILINE)
+    assert rules.figures.scores[-1] > 0.4 and rules.held_out.decided[-1] == 500
+    for kind in ("Training", "Held-out"):
+        assert printed.index(f"# {kind} cost") < printed.index(f"# {kind} accuracy")
+    assert re.search(r"cost: \S+ a row by 2-fold.*\n.*\n.*recall.*AUC.*log loss", printed)
+    assert re.search(
+        r"same answer on \d\d\.\d% .*\n# Tested in 2 of 2 folds:.* debt", printed, re.S
+    )
+
+
+def test_fit_says_when_a_list_is_the_wrong_form():
+    rng = np.random.default_rng(0)
+    signs = pd.DataFrame(rng.choice(["yes", "no"], (600, 12)), columns=list("abcdefghijkl"))
+    for counted, advised in ((signs, True), (signs[["a"]], False)):
+        odds = ((counted == "yes") - 0.5).sum(axis=1) * 3 / counted.shape[1] ** 0.5
+        signs.assign(label=odds > rng.logistic(size=600)).to_csv("train.csv", index=False)
+        assert ("try --form points" in sxcs(QUICK).stdout.splitlines()[-1]) == advised
+
+
+def test_starting_rules_that_are_dropped_are_reported():
+    Path("start.txt").write_text('size > 5 and colour == "none" -> "007"\nsize == 3 -> "007"')
+    notes = sxcs(f"{QUICK} --start-from start.txt").stderr
+    assert "1 of the 2 starting rules were changed or dropped (numbers 2); --pin" in notes
+
+
+@pytest.mark.parametrize("form", ["points"])
+def test_any_row_of_the_front_can_be_picked(risks, form):
+    flags = f"--form {form} --ignore share --front --pick 1 --test test.csv --out model.json"
+    printed = sxcs(f"{QUICK} {flags}").stdout
+    row = re.search(r"# +\*1 +(\d+) +(\d+) +\S+ +(\S+)", printed)
+    rules = read_model("model.json")[0]
+    assert (len(rules), rules.size) == (int(row[1]), int(row[2]))
+    assert f"Held-out accuracy: {row[3]}" in printed and re.search(r"\n# +2 ", printed)

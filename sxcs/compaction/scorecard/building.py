@@ -18,6 +18,8 @@ from .pool import Pool
 from .search import Candidate, search
 from .spelling import DOUBLINGS, Speller
 
+FEWEST_ROWS = 10
+
 
 class Builder:
     """`frame` is a scorecard of any pinned terms. Its classes number the rows' targets.
@@ -44,7 +46,7 @@ class Builder:
             targets, pinned = targets[1:], pinned[1:] - pinned[:1]
         cards = {
             doubling: Card(targets, rows.weights, pinned * math.log(2) / doubling, numeric=False)
-            for doubling in (DOUBLINGS[2:] if rescale and len(frame) else [frame.doubling or 1])
+            for doubling in (DOUBLINGS[2:8] if rescale and len(frame) else [frame.doubling or 1])
         }
         doubling = min(cards, key=lambda doubling: cards[doubling].loss())
         self.frame, self.empty = replace(frame, doubling=doubling), cards[doubling]
@@ -65,6 +67,8 @@ class Builder:
         """The chosen scorecard, and the best of each size. Sets `loss`, per new row."""
         rows, empty = self.rows, self.empty
         outputs = len(empty.targets)
+        if min_rows is None and empty.numeric:  # The ridge does this for classes.
+            min_rows = min(FEWEST_ROWS, len(rows.targets) // 40)
         parts = stock, evolved, formulas
         pool = Pool(language, rows.inputs, *parts, self.slopes, outputs, stop, min_rows)
         chosen, front = search(pool, empty, rows.digests(), max_terms, parsimony, rng, stop)

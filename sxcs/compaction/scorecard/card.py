@@ -166,6 +166,12 @@ def loss(targets: Array, totals: Array, weights: Array, numeric: bool) -> float:
     return float((whole - (targets * totals).sum(axis=0)) @ weights)
 
 
+def is_flawless(targets: Array, totals: Array, numeric: bool) -> bool:
+    if numeric:
+        return bool(np.mean((targets - totals) ** 2) < EXACT)
+    return bool((np.abs(targets - probabilities(totals)) < 0.5).all())
+
+
 def agrees(signs: Array, amounts: Array) -> Array:
     return (signs & np.where(amounts > 0, ADD, SUBTRACT)) > 0
 

@@ -1,8 +1,12 @@
 """Growing a card a term at a time, and mending its terms as it grows."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
-from .card import Card, Term
+from ...primitives.types import Array
+from .card import Card, Term, is_flawless
 from .pool import Pool
 from .scans import CLASS_PRICE, Scanner
 
@@ -12,6 +16,8 @@ RIDGE = (0.2, 25.0)
 PRICE = (0.15, 0.7)
 CLASS_RIDGE = 1 / 3  # With several classes a term must lift one over many, which takes more points.
 NUMERIC_PRICE = 0.3
+REPEAT_BITS = 8.0  # For each further ramp on a column, since a pile of them is hard to read.
+MERGE_SAVING = 0.4  # The share of a term's price that doing without it must save.
 STRIDE = 7919  # A prime, so that mending visits every term in turn.
 
 
@@ -66,6 +72,33 @@ class Grower:
             self.card = card
         return better
 
+    def merge(self, exact: bool, stop: Callable[[], bool]) -> None:
+        """Drop a column's lesser terms, where its others can be mended to do as well.
+
+        Where the table is `exact`, any term goes that is not needed to get every row right.
+        """
+        needs = self.card.needs().sum(axis=1).tolist()
+        for _, term in sorted(zip(needs[1:], self.card.terms[1:], strict=True)):
+            before, own = self.card, self.pool.families(term)
+            kin = [t for t in before.terms if t != term and self.pool.families(t) == own]
+            if not (kin or exact) or term not in before.terms or stop():
+                continue
+            card = self.card = before.copy()
+            card.drop(before.terms.index(term))
+            if is_flawless(card.targets, card.totals, card.numeric):
+                continue
+            for other in kin[:2]:
+                if other in self.card.terms:
+                    self.mend(self.card.terms.index(other))
+            saving = MERGE_SAVING * self.pool.price(term, self.price)
+            if exact or self.cost(self.card) > self.cost(before) - saving:
+                self.card = before
+
+    def is_sure(self, share: float, price: float) -> bool:
+        """Whether every term's evidence is past a share of its description length, and a price."""
+        lengths = np.array([self.pool.price(term, math.log(2)) for term in self.card.terms[1:]])
+        return bool((self.card.needs()[1:].sum(axis=1) > share * lengths + price).all())
+
     def shorten(self) -> None:
         """Drop the term that is least needed."""
         self.card = self.card.copy()
@@ -74,8 +107,16 @@ class Grower:
 
     def cost(self, card: Card) -> float:
         prices = sum(self.pool.price(term, self.price) for term in card.terms)
+        prices += sum(self._repeat_price(t, card.terms[:at]) for at, t in enumerate(card.terms))
         further = int(card.moves[1:].sum()) - len(card)
         return card.loss() + card.penalty() + prices + CLASS_PRICE * further
+
+    def _repeat_price(self, term: Term, others: list[Term]) -> float:
+        if term.ramp < 0:
+            return 0.0
+        own = self.pool.families(term)
+        repeats = sum(other.ramp >= 0 and self.pool.families(other) == own for other in others)
+        return self.price * REPEAT_BITS * repeats
 
     def _prune(self, card: Card) -> None:
         """Drop what later terms have made idle."""
@@ -98,10 +139,14 @@ class Grower:
         signs = np.array([pool.signs(term) for term in terms])
         gains = card.gains(columns, signs, scanner.residuals)
         prices = np.array([pool.price(term, self.price) for term in terms])
+        taken = {_rows_of(column) for column in card.columns if column.dtype == bool}
         for at, term in enumerate(terms):
+            prices[at] += self._repeat_price(term, card.terms)
             if term in card.terms:
                 gains[at, card.moves[card.terms.index(term)]] = 0
                 prices[at] = CLASS_PRICE
+            elif term.tests and _rows_of(pool.column(term)) in taken:
+                gains[at] = 0  # A copy would only get round the ridge.
         top = gains.max(axis=1)
         whole = top + np.maximum(gains - CLASS_PRICE, 0).sum(axis=1)
         whole -= np.maximum(top - CLASS_PRICE, 0)
@@ -112,3 +157,8 @@ class Grower:
         outputs = order[: max(1, int(np.count_nonzero(gains[best] > CLASS_PRICE)))]
         card.add(terms[best], pool.column(terms[best]), signs[best], outputs)
         return float(whole[best])
+
+
+def _rows_of(test: Array) -> bytes:
+    """The same for a test and its opposite."""
+    return np.packbits(test ^ test[0]).tobytes()

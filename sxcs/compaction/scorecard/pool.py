@@ -11,7 +11,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from ...conditions.language import Language
+from ...conditions.language import Language, is_numeric
 from ...conditions.literals import as_cut, cut, shortest
 from ...primitives import basic
 from ...primitives.inputs import Inputs
@@ -65,10 +65,10 @@ class Pool:
 
         cuts: dict[Tree, list[float]] = {}
         groups: dict[tuple[Tree, bool], dict[Tree, None]] = {}
-        plain = dict.fromkeys(stock)
+        plain, evolved = dict.fromkeys(stock), dict.fromkeys(evolved)
         for test in dict.fromkeys([*plain, *evolved]):
             if (found := as_cut(test)) and isinstance(found.value, float):
-                cuts.setdefault(found.expression, []).extend([found.value] * (test not in plain))
+                cuts.setdefault(found.expression, []).extend([found.value] * (test in evolved))
             else:
                 one = len(test.variables) == 1 and test in plain
                 subject = Tree(test.variables[0]) if one else test
@@ -108,17 +108,25 @@ class Pool:
 
     def price(self, term: Term, per_bit: float, joined: bool = False) -> float:
         """In nats. `joined` includes the price of joining one more test to it."""
-        parts = [self._ramps[term.ramp]] if term.ramp >= 0 else [self._tests[t] for t in term.tests]
+        parts = self._parts(term)
         joins = max(len(parts) - 1 + joined, 0)
         return sum(per_bit * part[3] + part[4] for part in parts) + per_bit * JOIN_BITS * joins
+
+    def families(self, term: Term) -> set[float]:
+        return {part[0] for part in self._parts(term)}
+
+    def _parts(self, term: Term) -> list[tuple[float, ...]]:
+        return [self._ramps[term.ramp]] if term.ramp >= 0 else [self._tests[t] for t in term.tests]
 
     def clauses(self, term: Term) -> int:
         return sum(int(self._tests[test][5]) for test in term.tests)
 
     def fits(self, term: Term) -> bool:
         """Whether a term keeps to the user's limits."""
-        if self.min_rows and term.tests and np.count_nonzero(self.column(term)) < self.min_rows:
-            return False
+        if self.min_rows and term.tests:
+            true = np.count_nonzero(self.column(term))
+            if min(true, self.inputs.rows - true) < self.min_rows:
+                return False
         nodes = sum(self._nodes[test] + 1 for test in term.tests) - 1
         return nodes <= self.language.limits.size
 
@@ -206,7 +214,7 @@ class Pool:
                 self._spellings.append((above, low, high))
                 self._nodes.append(len(example))
                 self._test_signs.append(signs)
-        plain = getattr(subject.root, "alone", False) or getattr(subject.root, "categories", ())
+        plain = not is_numeric(self.language.type_of(Tree(basic.add, subject, subject)))
         if len(edges) > 1 and not plain and max(-ordered[0], ordered[-1]) < LARGEST:
             self._values[family], self._usual[family] = np.where(gaps, usual, values), usual
             self._add_ramps(family, (base, top + 1), ordered, TOLL * formula)

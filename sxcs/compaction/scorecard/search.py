@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...primitives.types import Array
-from .card import Card, loss
+from .card import Card, is_flawless, loss
 from .growth import Grower
 from .pool import Pool
 
@@ -22,11 +22,12 @@ FEWEST_GROUPS = 100  # Copies of a row share a fold, unless the table is a tally
 LEAST_GAIN = 0.5  # Nats. Growth ends when terms gain less, even on the rows that chose them.
 TERM_PRICE = 0.1  # Nats that a term must gain on held-out rows,
 ROW_PRICE = 0.0002  # and more for each row, so that a long table need not give a long card.
-NUMERIC_ROW_PRICE = 0.002
+NUMERIC_ROW_PRICE = 0.003
 SLACK = 2.0  # Nats by which a longer card may trail on held-out rows, and still be chosen.
+SURE = 0.8  # Terms with evidence of this share of their length stay, whatever the folds say.
 PATIENCE = 12  # Steps.
 MOST_TERMS = 100
-TRUSTS = np.array([0.5, 0.65, 0.8, 0.9, 1.0, 1.1, 1.25])
+TRUSTS = np.array([0.5, 0.65, 0.8, 0.9, 1.0, 1.1, 1.25, 1.5])
 
 
 class Candidate(NamedTuple):
@@ -55,19 +56,25 @@ def search(
     rate = NUMERIC_ROW_PRICE if empty.numeric else ROW_PRICE
     price = thrift * (TERM_PRICE + rate * float(empty.weights.sum()))
     path, weak = [judge.candidate(whole)], 0
-    costs = [path[0].loss]
+    costs, sure = [path[0].loss], 0
     while weak < 2 and len(path) <= 2 * MOST_TERMS and len(whole.card) < MOST_TERMS and not stop():
         weak += whole.step() < max(LEAST_GAIN * min(thrift, 1), price / 2)
         if not judge.step(stop):
             break
         path.append(judge.candidate(whole))
         costs.append(path[-1].loss + price * len(whole.card))
-        if len(costs) - np.argmin(costs) > PATIENCE / min(thrift, 1):
+        if len(whole.card) > len(path[sure].card) and whole.is_sure(SURE * max(thrift, 1), price):
+            sure = len(path) - 1
+        if judge.flawless or len(costs) - np.argmin(costs) > PATIENCE / min(thrift, 1):
             break
     # The folds have fewer rows to learn from, so they favour too short a card.
-    allowed = min(costs) + min(SLACK / thrift**2, (costs[0] - min(costs)) / (1 + 7 * thrift))
-    chosen = [found for found, cost in zip(path, costs, strict=True) if cost <= allowed][-1]
+    slack = 0 if empty.numeric else SLACK / thrift**2
+    allowed = min(costs) + min(slack, (costs[0] - min(costs)) / (1 + 7 * thrift))
+    chosen = path[max(sure, *(at for at, cost in enumerate(costs) if cost <= allowed))]
     front = {len(found.card): found for found in path}
+    tidier = Grower(pool, chosen.card)
+    tidier.merge(judge.flawless and chosen is path[-1], stop)
+    chosen = chosen._replace(card=tidier.card)
     front[len(chosen.card)] = chosen
     if most is not None and len(chosen.card) > most:
         chosen = front[most] = _shortened(pool, chosen, front[most], stop)
@@ -91,10 +98,10 @@ def _shortened(
 
 
 class Judge:
-    """Cards grown without some rows, and scored on them."""
+    """Cards grown without some rows, and scored on them. `flawless`: the last made no mistake."""
 
     def __init__(self, pool: Pool, empty: Card, twins: Array, rng: Random) -> None:
-        self.empty = empty
+        self.empty, self.flawless = empty, False
         targets, weights = empty.targets, empty.weights
         _, firsts, groups = np.unique(twins, return_index=True, return_inverse=True)
         if len(firsts) < FEWEST_GROUPS:
@@ -129,5 +136,8 @@ class Judge:
         moved = np.hstack([grower.card.totals[:, held] for grower, held in pairs]) - base
         losses = [loss(targets, base + t * moved, weights, empty.numeric) for t in TRUSTS.tolist()]
         best = int(np.argmin(losses))
+        self.flawless = is_flawless(card.targets, card.totals, card.numeric) and is_flawless(
+            targets, base + moved, empty.numeric
+        )
         scale = float(empty.weights.sum() / weights.sum())
         return Candidate(card, TRUSTS.item(best), scale * losses[best])
