@@ -23,10 +23,13 @@ SUITE = (
     "credit-german",
     "penguins",
 )
+FURTHER = ("sonar", "colic", "cmc", "ecoli", "soybean", "sick", "spambase", "vowel", "page-blocks")
+TWENTY = (*SUITE, *FURTHER)
+ONE_FOLD = 2_500  # A table with more rows is scored on its first fold alone.
 MONKS = ("monks-1", "monks-2", "monks-3")
 BUNDLED = {"wine": datasets.load_wine, "breast-cancer": datasets.load_breast_cancer}
 GENERATED = ("light-sensors", "noisy-light-sensors", "pure-noise")
-IN_FOLDER = (*SUITE, *MONKS)
+IN_FOLDER = (*TWENTY, *MONKS, "letter", "hypothyroid")
 TABLES = (*IN_FOLDER, *BUNDLED, *GENERATED)
 TEST_ROWS = 10_000
 
@@ -49,7 +52,8 @@ def splits(name: str, folder: Path, seed: int) -> list[Split]:
         X, y = BUNDLED[name](return_X_y=True, as_frame=True)
     else:
         X, y = _read(folder / f"{name}.csv")
-    folds = StratifiedKFold(3, shuffle=True, random_state=seed).split(X, y)
+    folds = list(StratifiedKFold(3, shuffle=True, random_state=seed).split(X, y))
+    folds = folds[: 1 if len(y) > ONE_FOLD else 3]
     return [Split(X.iloc[seen], y.iloc[seen], X.iloc[rest], y.iloc[rest]) for seen, rest in folds]
 
 

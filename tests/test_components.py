@@ -22,7 +22,7 @@ def trained(trials=400, seed=0, **own):
     agent = sxcs.XCS.for_problem(
         PROBLEM, **{"preset": "classic", "population_size": 100, "random_state": seed} | own
     )
-    agent.train(PROBLEM, trials, until_solved=False)
+    agent.train(PROBLEM, trials, until_solved=False, compact=False)
     return agent
 
 
@@ -99,7 +99,7 @@ def test_a_file_names_a_component_and_load_asks_for_it(role, tmp_path):
         sxcs.load(path)
     loaded = sxcs.load(path, **{role: OWN[role]})
     for each in (agent, loaded):
-        each.train(PROBLEM, 100, until_solved=False)
+        each.train(PROBLEM, 100, until_solved=False, compact=False)
     assert same(agent, loaded)
 
 
@@ -113,7 +113,7 @@ def test_an_operator_is_not_dropped_in_silence(tmp_path):
         without = sxcs.load(path)
     loaded = sxcs.load(path, importance=importance)
     for each in (agent, loaded, without):
-        each.train(PROBLEM, 100, until_solved=False)
+        each.train(PROBLEM, 100, until_solved=False, compact=False)
     assert same(agent, loaded) and not same(agent, without)
     with pytest.raises(InputError, match="no selection of your own"):
         sxcs.load(path, importance=importance, selection=wheel)

@@ -1,6 +1,8 @@
 """Decision lists over the memory's bit sets, and their description length, errors included."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +12,12 @@ from ..memory.bitsets import count
 from ..memory.clauses import ALWAYS, ClauseTable
 from ..primitives.types import Array
 from ..search.objective import Objective
+from . import kernels
 
 RULE_BITS = 4.0  # What a rule costs besides its clauses.
 THEORY_WEIGHT = 0.8  # Many conditions say the same, so their bits overstate their freedom.
 EXACT_ERROR_BITS = 1e4
+Draft = list[tuple[Condition, int]]  # A list's rules, apart from any numbering of clauses.
 
 
 class Entry(NamedTuple):
@@ -28,33 +32,64 @@ class DecisionList(NamedTuple):
     default: int
 
 
+@dataclass(eq=False)
 class Description:
-    """`right` holds, for each action, the bit set of the remembered inputs where it is right.
+    """`right` holds, for each action, the bit set of the remembered inputs where it is right."""
 
-    With `exact`, no shortening is worth an error. `evidence` is what one row is worth.
-    """
+    clauses: ClauseTable
+    right: Array
+    exact: bool = False  # No shortening is worth an error.
+    evidence: float = 1.0  # What one row is worth.
+    parsimony: float = 1.0  # What a bit of the rules is worth, against the usual.
+    min_rows: int = 1  # A rule must decide so many,
+    counted: Array | None = None  # of these rows, where others are only copies.
 
-    def __init__(self, clauses: ClauseTable, right: Array, exact: bool, evidence: float) -> None:
-        self.clauses, self.right = clauses, right
-        self.exact, self.evidence = exact, evidence
-        self.rows: Array = np.bitwise_or.reduce(right) & clauses.truth[ALWAYS]
+    def __post_init__(self) -> None:
+        self.rows: Array = np.bitwise_or.reduce(self.right) & self.clauses.truth[ALWAYS]
         self.size = int(count(self.rows))
 
     def entry(self, numbers: list[int], action: int) -> Entry:
         bits = RULE_BITS + sum(self.clauses.facts["bits"][numbers].tolist())
         return Entry(numbers, action, self.clauses.matches(numbers) & self.rows, bits)
 
-    def draft(self, rules: DecisionList) -> list[tuple[Condition, int]]:
+    def listed(self, entries: Sequence[Entry]) -> DecisionList:
+        """Some rules with the best default."""
+        return DecisionList(tuple(entries), self._tally(entries)[0])
+
+    def draft(self, rules: DecisionList) -> Draft:
         return [(self.clauses.decode(entry.numbers), entry.action) for entry in rules.entries]
 
+    def nodes(self, rules: DecisionList) -> int:
+        sizes = self.clauses.facts["size"]
+        return sum(int(sizes[e.numbers].sum()) + len(e.numbers) - 1 for e in rules.entries)
+
+    def errors(self, rules: DecisionList) -> int:
+        return self._tally(rules.entries)[1]
+
     def wrong(self, rules: DecisionList) -> Array:
-        return self.rows & ~self._right_from(rules)[0]  # type: ignore[no-any-return]
+        return self.rows & ~self.walk(rules)[1, 0]  # type: ignore[no-any-return]
 
     def cost(self, rules: DecisionList) -> float:
-        return self.theory_bits(rules) + self.error_bits(int(count(self.wrong(rules))))
+        """Infinite if a rule decides too few rows."""
+        _, errors, fewest = self._tally(rules.entries)
+        return (
+            self.theory_bits(rules) + self.error_bits(errors)
+            if fewest >= self.min_rows
+            else math.inf
+        )
+
+    def supported(self, rules: DecisionList) -> DecisionList:
+        """Without the rules that decide too few rows."""
+        kept: list[Entry] = []
+        left = self.rows if self.counted is None else self.rows & self.counted
+        for entry in rules.entries:
+            if count(left & entry.matched) >= self.min_rows:
+                kept.append(entry)
+                left = left & ~entry.matched
+        return self.listed(kept)
 
     def theory_bits(self, rules: DecisionList) -> float:
-        return THEORY_WEIGHT * sum(entry.bits for entry in rules.entries)
+        return self.parsimony * THEORY_WEIGHT * sum([entry.bits for entry in rules.entries])
 
     def error_bits(self, errors: float) -> float:
         """The bits that say which rows are wrong, and what is right for them."""
@@ -66,28 +101,21 @@ class Description:
         ways = math.lgamma(size + 1) - math.lgamma(capped + 1) - math.lgamma(size - capped + 1)
         return ways / math.log(2) + capped * math.log2(others) + 0.1 * (wrong - capped)
 
-    def _net_gain(self, rules: DecisionList) -> Objective:
+    def net_gain(self, rules: DecisionList) -> Objective:
         """The price of a bit in errors, at the list's present error rate."""
-        errors = max(int(count(self.wrong(rules))), 1)
+        errors = max(self.errors(rules), 1)
         error_bits = max(self.error_bits(errors) - self.error_bits(errors - 1), 0.1)
-        return Objective(0.0, THEORY_WEIGHT / error_bits)
+        return Objective(0.0, self.parsimony * THEORY_WEIGHT / error_bits)
 
-    def _with(self, rules: DecisionList, position: int, entry: Entry) -> DecisionList:
-        entries = (*rules.entries[:position], entry, *rules.entries[position:])
-        left = self.rows & ~np.bitwise_or.reduce([entry.matched for entry in entries])
-        return DecisionList(entries, self._commonest(left))
+    def walk(self, rules: DecisionList) -> Array:
+        """For each position, and then the default: the rows that get that far, and where the
+        list from there on is right."""
+        return kernels.walk(*self._stacked(rules.entries), self.right, self.rows, rules.default)
 
-    def _reach(self, rules: DecisionList) -> Array:
-        """For each position, and then the default, the rows that get that far."""
-        passed = np.array([self.rows, *(~entry.matched for entry in rules.entries)])
-        return np.bitwise_and.accumulate(passed)
+    def _tally(self, entries: Sequence[Entry]) -> tuple[int, int, int]:
+        counted = self.rows if self.counted is None else self.counted
+        return kernels.tally(*self._stacked(entries), self.right, self.rows, counted)
 
-    def _right_from(self, rules: DecisionList) -> Array:
-        """For each position, and then the default, where the list from there on is right."""
-        right = [self.right[rules.default]]
-        for entry in reversed(rules.entries):
-            right.append(right[-1] ^ (entry.matched & (right[-1] ^ self.right[entry.action])))
-        return np.array(right[::-1])
-
-    def _commonest(self, rows: Array) -> int:
-        return int(np.argmax(count(self.right & (rows if rows.any() else self.rows))))
+    def _stacked(self, entries: Sequence[Entry]) -> tuple[Array, Array]:
+        matched = np.array([entry.matched for entry in entries] or [self.rows])
+        return matched, np.array([entry.action for entry in entries], np.int64)

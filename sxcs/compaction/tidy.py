@@ -1,8 +1,9 @@
 """Saying a decision list as briefly as possible without changing an answer."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations, permutations
+from typing import Any
 
 import numpy as np
 
@@ -18,20 +19,46 @@ from ..primitives.tree import Tree, clauses_of, conjoin, negate
 from ..primitives.types import Array, Weight
 from ..rules.rule import Rule
 from ..rules.ruleset import RuleSet
+from ..search.shrinking import without_idle_parts
 from ..symbolic import canonical, rewrites, simplify
+from ..symbolic.trees import reading_order
 
 LONG = 3  # Digits that are worth moving a cut from between two rows onto one of them.
 
 
-def tidy(conditions: list[Condition], inputs: Inputs, language: Language) -> list[Tree]:
-    """Simpler conditions that take the same rows, each among those that reach it."""
-    trees = []
-    reach = np.ones(inputs.rows, bool)
+def tidy(
+    conditions: list[Condition],
+    inputs: Inputs,
+    language: Language,
+    stop: Callable[[], bool] = bool,
+    known: dict[Any, Tree] | None = None,
+) -> list[Tree]:
+    """Simpler conditions that take the same rows, each among those that reach it.
+
+    After `stop`, the rest stay as they are. `known` keeps results from one call to the next.
+    """
+    trees, reach = [], np.ones(inputs.rows, bool)
+    known = {} if known is None else known
     for condition in conditions:
-        rows = inputs.take(np.flatnonzero(reach))
-        trees.append(_briefest(condition, rows, language))
-        reach &= ~inputs.holds(trees[-1])
+        if stop():
+            trees.append(conjoin(condition))
+            continue
+        taken = reach & inputs.holds(conjoin(condition))
+        if condition not in known or not np.array_equal(
+            reach & inputs.holds(known[condition]), taken
+        ):
+            known[condition] = _briefest(condition, _rows(inputs, reach, condition), language)
+        trees.append(known[condition])
+        reach &= ~taken
     return trees
+
+
+def _rows(inputs: Inputs, kept: Array, condition: Iterable[Tree]) -> Inputs:
+    """Some rows of just the columns that a condition reads."""
+    rows, names = np.flatnonzero(kept), {v.name for clause in condition for v in clause.variables}
+    return Inputs(
+        {name: inputs.columns[name][rows] for name in names}, len(rows), inputs.vocabulary
+    )
 
 
 def turned(rules: RuleSet, inputs: Inputs, language: Language) -> RuleSet:
@@ -64,10 +91,11 @@ def _briefest(condition: Condition, inputs: Inputs, language: Language) -> Tree:
                 clauses = [*others, bands[0]]
     for position, clause in enumerate(clauses):
         clauses[position] = task(clauses[:position] + clauses[position + 1 :]).briefest(clause)
-    order = {variable: position for position, variable in enumerate(language.variables)}
-    tree = conjoin(sorted(clauses, key=lambda clause: order[clause.variables[0]]))
+    tree = conjoin(sorted(clauses, key=reading_order))
     simpler = simplify(tree)
-    return simpler if all(_sayable(c, language) for c in clauses_of(simpler)) else tree
+    parts = clauses_of(simpler)
+    fits = language.trim(parts) == parts and all(_sayable(part, language) for part in parts)
+    return simpler if fits else tree
 
 
 @dataclass
@@ -84,6 +112,9 @@ class _Task:
         while len(clause) > 3:
             starts = dict.fromkeys([clause, *_round_cuts(clause)])
             rewritten = [form for start in starts for form in self.plainer(start)]
+            rewritten += map(
+                self.shortened, filter(self.is_done_by, without_idle_parts(clause, self.inputs))
+            )
             ratios = [c for r in _ratios(clause) for up in (True, False) for c in self.cuts(r, up)]
             rewritten += [f for r in ratios for c in _round_cuts(r) for f in self.plainer(c)]
             best = min([*rewritten, clause, *ratios], key=_length)

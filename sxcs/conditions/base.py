@@ -45,6 +45,7 @@ class Representation(ABC):
     # A representation with a syntax of its own names its primitives. Trees take the user's.
     primitives: ClassVar[tuple[Primitive, ...]] = ()
     tests_per_variable: ClassVar[int | None] = None
+    obeys_rates = False  # Whether the GA must call its operators at just the rates given.
     grower: TreeGrower | None = None  # With one, repair may give clauses a new shape.
 
     def __init__(self, language: Language, generality: float, mutation_rate: float) -> None:

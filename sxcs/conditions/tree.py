@@ -32,6 +32,7 @@ class TreeConditions(Representation):
         super().__init__(language, generality, mutation_rate)
         self.grower = TreeGrower(language)
         self.crossover, self.mutation = crossover, mutation
+        self.obeys_rates = bool(crossover or mutation)
         self.joins = [p for p in (basic.or_, basic.xor) if language.has(p)]
         self.subtree_share = SUBTREE_SHARE if language.beyond_logic else LOGIC_SHARE
 
@@ -65,7 +66,8 @@ class TreeConditions(Representation):
     def mutate(self, condition: Condition, situation: Situation, rng: Random) -> Condition:
         """Drop, add, join or vary clauses. The result matches the current input."""
         if self.mutation:
-            (condition,) = varied(self.mutation, (condition,), self.language, rng)
+            if rng.random() < self.mutation_rate:
+                (condition,) = varied(self.mutation, (condition,), self.language, rng)
             return self.borrow(condition, situation, rng)
         rate, variables = self.mutation_rate, self.language.variables
         # As for a ternary string, but a wide input must not swamp a condition with new tests.

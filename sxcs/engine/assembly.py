@@ -20,6 +20,7 @@ from .controller import Controller
 from .credit import CheckedCredit, CreditScheme, WidrowHoff
 from .deletion import make_deletion
 from .discovery import Discovery
+from .evolution import NicheEvolution
 from .fitness import FitnessScheme, make_fitness
 from .internal_state.annealed_register import AnnealedRegister, EpisodeLog
 from .internal_state.base import InternalState, Register, Window
@@ -93,6 +94,13 @@ def assemble(
     credit, fitness = schemes(population, statistics)
     action_selection, transitions = _action_selection(state, fitness, rng)
     subsumption = Subsumption(parameters, population, memory.clauses, fitness)
+    repair = Repair(memory, representation, parameters.max_weights) if parameters.repair else None
+    # A user's own operators replace the shipped ones, and computed predictions need no cuts found.
+    evolves = (
+        representation.grower
+        and not (crossover or mutation)
+        and parameters.prediction == "constant"
+    )
     discovery = Discovery(
         parameters,
         population,
@@ -103,7 +111,8 @@ def assemble(
         make_selection(parameters),
         action_selection,
         subsumption,
-        Repair(memory, representation) if parameters.repair else None,
+        repair,
+        NicheEvolution(repair, population, statistics, rng) if repair and evolves else None,
         rng,
     )
     review = Replay()

@@ -16,6 +16,7 @@ from ..search.repair import Repair
 from . import kernels
 from .action_selection import ActionSelection
 from .credit import CreditScheme
+from .evolution import NicheEvolution
 from .fitness import FitnessScheme
 from .parameters import Parameters
 from .population import Population
@@ -41,8 +42,14 @@ class Discovery:
     action_selection: ActionSelection
     subsumption: Subsumption
     repair: Repair | None
+    evolution: NicheEvolution | None
     rng: Random
     condensing: bool = False  # Selection and deletion go on, but offspring are plain copies.
+
+    @property
+    def is_evolving(self) -> bool:
+        """Whether a search for an expression is under way."""
+        return bool(self.evolution and self.evolution.searches)
 
     @contextmanager
     def condensation(self) -> Iterator[None]:
@@ -51,11 +58,6 @@ class Discovery:
             yield
         finally:
             self.condensing = False
-
-    @property
-    def _obeys_rates(self) -> bool:
-        """A user's own operators run just as often as the rates say."""
-        return getattr(self.representation, "obeys_rates", False)
 
     def cover(self, slot: int, actions: Iterable[int], time: int) -> None:
         """A rule for each of these actions that matches an input."""
@@ -89,7 +91,7 @@ class Discovery:
             self._copy(parents, niche, time)
             return
         conditions = population.conditions[parents[0]], population.conditions[parents[1]]
-        unlike = parents[0] != parents[1] or self._obeys_rates
+        unlike = parents[0] != parents[1] or self.representation.obeys_rates
         crossed = rng.random() < settings.crossover_rate and unlike
         if crossed:
             conditions = self.representation.cross(*conditions, rng)
@@ -136,7 +138,7 @@ class Discovery:
         """One offspring, made to get this trial's payoff. It is costly, so there is no second."""
         population, clauses, rng = self.population, self.memory.clauses, self.rng
         situation = RememberedInput(self.memory, trial.slot)
-        if not self._obeys_rates and rng.random() < BORROWING:
+        if not self.representation.obeys_rates and rng.random() < BORROWING:
             donor = roulette(population.rules, rng)
             condition = self.representation.borrow(population.conditions[donor], situation, rng)
         else:
@@ -153,6 +155,8 @@ class Discovery:
         )
         if child is not None and self.parameters.rehearsal:
             kernels.claim_share(population.rules, child, niche)
+        for evolved in self.evolution.offspring(trial.action, target) if self.evolution else ():
+            self.adopt(*evolved, time)
 
     def _insert(
         self,

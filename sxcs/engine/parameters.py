@@ -8,6 +8,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from ..checks import check
+from ..conditions.readability import MAX_WEIGHTS
 from ..primitives.errors import InputError
 
 MAX_HISTORY = 8
@@ -42,6 +43,7 @@ class Parameters:
     max_clauses: int = _whole(12, 1, 100)
     max_depth: int = _whole(12, 1, 40)
     max_size: int = _whole(80, 3, 400)
+    max_weights: int = _whole(MAX_WEIGHTS, 1, 40)
 
     credit: Any = _component("update", None, "widrow-hoff", "rehearsal")  # None: see `rehearsal`.
     prediction: str = _choice("constant", "linear")

@@ -28,7 +28,7 @@ def snapshot(controller: Controller) -> dict[str, Any]:
     """A step that still waits for its payoff is in it only where there is internal state."""
     memory, population = controller.memory, controller.population
     language, living = controller.representation.language, population.living()
-    records = population.rules[living]
+    records, evolution = population.rules[living], controller.discovery.evolution
     conditions = [population.conditions[rule] for rule in living.tolist()]
     operators = controller.representation.operators | {"importance": controller.importance}
     return {
@@ -42,6 +42,7 @@ def snapshot(controller: Controller) -> dict[str, Any]:
         **controller.statistics.snapshot(),
         "credit": controller.credit.snapshot(),
         "review": controller.review.snapshot(),
+        "evolution": evolution and evolution.snapshot(),
         "memory": memory.snapshot(),
         "inputs": controller.action_selection.inputs.snapshot(),
         "clauses": [tree and codec.tree_to_json(tree) for tree in memory.clauses.trees[2:]],
@@ -93,6 +94,8 @@ def restore(
     controller.credit.restore(data["credit"])
     if "inputs" in data:
         controller.action_selection.inputs.restore(data["inputs"])
+    if controller.discovery.evolution:
+        controller.discovery.evolution.restore(data.get("evolution") or ())
     if data.get("review"):
         controller.review.restore(data["review"])
     if data.get("internal"):

@@ -314,6 +314,7 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
             "conditions": self.conditions,
             "max_clauses": self.max_clauses,
             "max_depth": self.max_depth,
+            "max_weights": self.max_weights,
             **self._suggested(),
         }
         return configure(self.preset, **settings | (self.parameters or {}))

@@ -1,35 +1,35 @@
 """Learning labels from a table: each label is an action."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 
 import numpy as np
 
-from ..compaction.description import DecisionList
-from ..compaction.list_search import ListSearch, as_rule_set
+from ..compaction.description import Draft
+from ..compaction.front import front_of
+from ..compaction.list_search import ListSearch, as_rule_sets
 from ..compaction.margins import steadiest
-from ..conditions.base import Condition
 from ..engine.controller import Controller
 from ..engine.transfer import localised
 from ..memory.bitsets import count, members, pack
 from ..primitives.errors import InputError
 from ..primitives.inputs import Inputs
-from ..primitives.tree import clauses_of
+from ..primitives.tree import Tree, clauses_of
 from ..primitives.types import Array
 from ..rules.rule import Label, Rule
 from ..running.progress import Watch
 from ..search.fitted import fitted_product, fitted_sum
 from ..search.repair import Repair
-from .learning import Learned, Task, Wishes
+from .learning import COMPACTION_SHARE, GRACE, Learned, Task, Wishes
 
 REWARD = 1000.0
 ROUND = 400  # Trials between looks at what the rules still get wrong.
-PATIENCE = 1200  # Trials without a better list after which a run with no set budget ends,
+PATIENCE = 400  # Trials without a better list after which a run with no set budget ends,
 MOST_TRIALS = 6000  # and the most that it takes.
 CLASSIC_TRIALS = 20_000
+NOISE, NOISY_MIN_ROWS = 0.005, 4  # The share of errors past which a rule needs so many rows.
 RESHAPES = 4  # Tries at a new shape for each rule of the final list, in each sweep.
-Draft = list[tuple[Condition, int]]  # A list's rules, apart from any numbering of clauses.
 
 
 def load_labels(controller: Controller, inputs: Inputs, labels: Array, weights: Array) -> None:
@@ -56,6 +56,9 @@ def resample(weights: Array, limit: int, rng: Random) -> tuple[Array, float]:
 class Labels(Task):
     """The right label pays, and the rules are a decision list."""
 
+    score = 1.0
+    usable: Callable[[Tree, int], bool] | None = None  # Whether an action's rule may have a clause.
+
     def __init__(
         self,
         controller: Controller,
@@ -69,6 +72,11 @@ class Labels(Task):
         self.answers = self.memory.payoffs[:, : self.memory.size].argmax(axis=0).tolist()
         self.drafts = [_enter(controller, rules, labels) for rules in starts if rules]
         self.best_at, self.best_cost = 0, math.inf
+        self.originals = None
+        if controller.statistics.objective.hit_weight < 1:  # A heavy row's copies stand after it.
+            values = np.nan_to_num(self.memory.values[:, : self.memory.size], nan=np.inf)
+            firsts = np.append(True, (values[:, 1:] != values[:, :-1]).any(axis=0))
+            self.originals = pack(firsts, self.memory.clauses.truth.shape[1])
 
     def begin_round(self, done: int) -> int:
         if not self.guided:
@@ -82,14 +90,20 @@ class Labels(Task):
         )
 
     def compact(self, done: int) -> bool:
-        controller, memory = self.controller, self.memory
+        controller, memory, wishes = self.controller, self.memory, self.wishes
         self.search = search = ListSearch(
-            Repair(memory, controller.representation),
+            Repair(memory, controller.representation, wishes.max_weights),
             pack(memory.payoffs == REWARD, memory.clauses.truth.shape[1]),
             controller.candidates(),
             controller.rng,
-            self.wishes.max_rules,
+            wishes.max_rules,
             evidence=controller.statistics.objective.hit_weight,
+            polish=self.guided,
+            usable=self.usable,
+            stop=self.watch.deadline(COMPACTION_SHARE, GRACE * (self.best_cost == math.inf)),
+            parsimony=wishes.parsimony,
+            min_rows=self._min_rows(),
+            counted=self.originals,
         )
         self.found = found = search.run(map(search.revive, self.drafts), defaults=0)
         self.drafts, errors = [search.draft(found)], search.wrong(found)
@@ -100,18 +114,23 @@ class Labels(Task):
         return done - self.best_at >= max(min(PATIENCE, 4 * memory.size), self.best_at / 2)
 
     def finish(self) -> Learned:
-        found = _finish(self.search, self.found)
-        rules = as_rule_set(found, self.search, self.labels, self.wishes.target)
-        return Learned(rules, [rules])
+        search = self.search
+        search.min_rows = self._min_rows()
+        finalists = [search.run([self.found])]
+        if self.guided:
+            for fit in (fitted_sum, fitted_product) if search.repair.can_sum else ():
+                fitted = search.grow_fitted(fit)
+                finalists += [fitted, search.refine(fitted)]
+            finalists.append(search.refine(min(finalists, key=search.cost), RESHAPES))
+        chosen = steadiest(finalists, search)
+        stop = self.watch.deadline(1, GRACE)
+        lists = [chosen, *front_of(search, chosen)]
+        rules, *others = as_rule_sets(lists, search, self.labels, self.wishes.target, stop)
+        return Learned(rules, sorted([rules, *others], key=lambda each: each.size))
 
-
-def _finish(search: ListSearch, found: DecisionList) -> DecisionList:
-    finalists = [search.run([found])]
-    for fit in (fitted_sum, fitted_product) if search.repair.can_sum else ():
-        fitted = search.grow_fitted(fit)
-        finalists += [fitted, search.refine(fitted)]
-    finalists.append(search.refine(min(finalists, key=search.cost), RESHAPES))
-    return steadiest(finalists, search)
+    def _min_rows(self) -> int:
+        """Where no list is right on nearly all rows, a tiny rule is likelier noise than not."""
+        return self.wishes.min_rows or (NOISY_MIN_ROWS if self.score < 1 - NOISE else 1)
 
 
 def _enter(controller: Controller, rules: Sequence[Rule], labels: Sequence[Label]) -> Draft:

@@ -11,6 +11,9 @@ from ..rules.ruleset import RuleSet
 from ..running.progress import Watch, gentle_interrupt
 
 FOCUS = 0.4  # The share of trials that go to the rows on which the rules do worst.
+# Shares of a time limit by which trials, and then compaction, must end. Simplifying has the rest.
+TRIALS_SHARE, COMPACTION_SHARE = 0.6, 0.9
+GRACE = 0.35  # Seconds that the first compaction, and simplifying, get even when time is up.
 
 
 @dataclass(frozen=True)
@@ -70,24 +73,25 @@ def learn(
     task, done = make_task(controller, starts, watch), 0
     open_ended = watch.budget is None and task.guided
     budget = watch.budget = task.usual_budget if watch.budget is None else watch.budget
+    late = watch.deadline(TRIALS_SHARE)
     with gentle_interrupt(watch):
         while True:
             watch.enter("evolving rules")
-            done += _replay(task, min(task.begin_round(done), budget - done))
+            done += _replay(task, min(task.begin_round(done), budget - done), late)
             watch.enter("compacting")
             stalled = task.compact(done)
             stop = watch.report(done, len(controller.population), task.score)
-            if stalled and open_ended and not stop:
+            if stalled and open_ended and not (stop or controller.discovery.is_evolving):
                 watch.stopped_by = "no better rules"
-            if watch.out_of_time() or done >= budget:
+            if late() or watch.out_of_time() or done >= budget:
                 watch.enter("simplifying")
                 return task.finish()
 
 
-def _replay(task: Task, trials: int) -> int:
+def _replay(task: Task, trials: int, late: Callable[[], bool]) -> int:
     controller, hard_rows, rng = task.controller, task.hard_rows, task.controller.rng
     for done in range(trials):
-        if done and task.watch.out_of_time():
+        if done and late():
             return done
         focused = hard_rows and rng.random() < FOCUS
         slot = rng.choice(hard_rows) if focused else rng.randrange(task.memory.size)

@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from ..compaction.piecewise.evolved import TermSearch
 from ..compaction.piecewise.formulas import as_formula_rules, is_guard
 from ..compaction.piecewise.planes import planar_lists
 from ..compaction.piecewise.search import PieceSearch
@@ -12,16 +15,21 @@ from ..compaction.piecewise.table import Pieces, Scored, Table, cheapest
 from ..engine.controller import Controller
 from ..engine.transfer import localised
 from ..primitives.inputs import Inputs
-from ..primitives.tree import clauses_of
+from ..primitives.tree import Tree, clauses_of
 from ..primitives.types import Array
 from ..rules.rule import Rule
+from ..rules.ruleset import RuleSet
 from ..running.progress import Watch
-from .learning import Learned, Task, Wishes
+from .learning import COMPACTION_SHARE, GRACE, TRIALS_SHARE, Learned, Task, Wishes
 
 MAX_RULES = 10
 ROUND = 300  # Trials before the first compaction; later rounds are longer.
 MOST_TRIALS = 2000  # A run with no set budget ends here, or after a round that found nothing.
 CLASSIC_TRIALS = 10_000
+STALLED_BITS = 10.0  # A round that saves less has found nothing.
+# In halvings of the squared error: what evolved terms must gain on the best list without them, and
+# what a formula must gain on a plain sum to be taken for the law with no such list made.
+DECISIVE, LAW = 0.1, 2.0
 SEARCH_ROWS = 2000  # Pieces are found on a sample, and then fitted to all the rows.
 
 
@@ -46,16 +54,16 @@ class Quantity(Task):
         clamp: tuple[float, float] | None = None,
     ) -> None:
         super().__init__(controller, starts, watch, wishes)
-        memory, language = self.memory, controller.representation.language
         self.clamp, self.usual_budget = clamp, MOST_TRIALS if self.guided else CLASSIC_TRIALS
-        self.limit = limit = wishes.max_rules or MAX_RULES
-        self.most = limit - (limit > 3)  # Where rules are not scarce, one is kept for the guard.
-        self.whole = Table(memory.inputs(), memory.payoffs[0, : memory.size], language)
-        self.slots = slots = _sample(controller, memory.size, SEARCH_ROWS)
-        self.table = Table(memory.inputs(slots), self.whole.targets[slots], language)
+        self.most = wishes.max_rules or MAX_RULES
+        self.slots = _sample(controller, self.memory.size, SEARCH_ROWS)
+        self.table = self._table(self.slots)
         self.drafts = [_enter(controller, rules) for rules in starts if rules]
-        self.best = self.table.scored(())
-        self.errors = _errors(self.table, self.best, limit)
+        # A fixed budget bounds the search for terms too.
+        self.most_broods = math.inf if watch.budget is None else watch.budget or ROUND
+        self.richer: list[Table] | None = None  # The same rows with evolved terms.
+        self.has_law = False
+        self._keep(self.table, self.table.scored(()))
 
     def begin_round(self, done: int) -> int:
         self.controller.statistics.expect_error(float(np.median(self.errors)))
@@ -68,37 +76,111 @@ class Quantity(Task):
         return 0
 
     def compact(self, done: int) -> bool:
-        before, drafts = self.best, [self.best.pieces, *self.drafts]
-        self.best = _compact(self.controller, self.table, drafts, self.most, self.watch)
-        self.drafts, self.errors = [], _errors(self.table, self.best, self.limit)
-        self.score = _r_squared(self.table, self.errors)
-        return bool(self.watch.curve) and self.best.cost > before.cost - 10
+        first, before = self.richer is None, self.best
+        if first:
+            self._evolve()
+        self.stop = self.watch.deadline(COMPACTION_SHARE, GRACE * first)
+        if self.has_law:
+            return True
+        search = self._search(self.table)
+        best = cheapest(
+            [search.grow(draft) for draft in dict.fromkeys([(), before.pieces, *self.drafts])]
+        )
+        if self.guided and self.controller.representation.grower and not self.stop():
+            owners = self.table.owners(best.pieces)
+            regions = [owners == at for at in range(len(best.pieces) + 1)]
+            regions += map(self.table.matched, search.conditions)
+            planar = planar_lists(self.table, regions, self.wishes.max_weights)
+            if planar_starts := list(map(search.start, planar)):
+                best = cheapest([best, search.refine(cheapest(planar_starts))])
+        self.drafts = []
+        self._keep(self.table, search.prune(best))
+        return not first and self.best.cost > before.cost - STALLED_BITS
 
     def finish(self) -> Learned:
-        search = PieceSearch(self.whole, self.best.pieces, (), self.most)
-        best = search.refine(search.start(self.best.pieces))
-        rules = as_formula_rules(self.whole, best.pieces, self.wishes.target, self.limit)
-        return Learned(rules, [rules])
+        """Evolved terms have to earn their place against the best list without them."""
+        table, best = self.table, self.best
+        for richer in () if self.has_law else self.richer or ():
+            search = self._search(richer)
+            rival = search.prune(search.grow(()))
+            if rival.cost < best.cost - table.coding_cost.evidence * DECISIVE:
+                table, best = richer, rival
+        whole = self._table(np.arange(self.memory.size), table.evolved)
+        search = PieceSearch(whole, best.pieces, (), self.most, self.stop)
+        best = search.refine(search.start(best.pieces))
+        stop = self.watch.deadline(1, GRACE)
+        said = partial(as_formula_rules, target=self.wishes.target, clamp=self.clamp, stop=stop)
+        rules = said(whole, best.pieces)
+        others = [
+            said(whole, other.pieces)
+            for other in self._search(table).others(table.scored(best.pieces))
+            if whole.scored(other.pieces).cost < math.inf
+        ]
+        return Learned(rules, _undominated(rules, others, whole))
+
+    def _evolve(self) -> None:
+        """First look for a law: one formula that no pieces improve."""
+        controller, self.richer = self.controller, []
+        parameters = controller.parameters
+        if not (self.guided and controller.representation.grower) or parameters.ga_niche == "off":
+            return
+        self.watch.enter("evolving formulas")
+        stop = self.watch.deadline(TRIALS_SHARE)
+        self.stop = self.watch.deadline(COMPACTION_SHARE)
+        search = TermSearch(
+            self.memory,
+            self.slots,
+            self.table,
+            parameters.crossover_rate,
+            controller.rng,
+            stop,
+            self.most_broods,
+        )
+        if law := search.law():
+            richer = self._table(self.slots, [law])
+            best = self._search(richer, most=1).grow(())
+            gain = self.best.cost - best.cost
+            if not best.pieces and gain > LAW * richer.coding_cost.evidence:
+                self.has_law = True
+                return self._keep(richer, best)
+            self.richer.append(richer)
+        if terms := search.terms():
+            self.richer.append(self._table(self.slots, terms))
+
+    def _table(self, slots: Array, evolved: Sequence[Tree] = ()) -> Table:
+        memory, wishes = self.memory, self.wishes
+        inputs, language = memory.inputs(slots), memory.clauses.language
+        inputs = replace(inputs, columns=dict(inputs.columns))
+        return Table(
+            inputs, memory.payoffs[0, slots], language, evolved, wishes.parsimony, wishes.min_rows
+        )
+
+    def _search(self, table: Table, most: int | None = None) -> PieceSearch:
+        """Over the population's conditions, the fittest first, and the clauses of repair."""
+        population, stock = self.controller.population, self.controller.stock.numbers
+        living = population.living()
+        ranked = living[np.argsort(-population.rules["fitness"][living], kind="stable")]
+        conditions = [population.conditions[rule] for rule in ranked.tolist()]
+        clauses = self.memory.clauses.decode(stock * self.guided)
+        return PieceSearch(table, conditions, clauses, most or self.most, self.stop)
+
+    def _keep(self, table: Table, best: Scored) -> None:
+        self.table, self.best = table, best
+        rules = as_formula_rules(table, best.pieces, "", stop=lambda: True)
+        self.errors = np.abs(rules.predict(table.inputs) - table.targets)
+        spread = float(table.design[:, -1].var())
+        self.score = 1 - float(np.mean((self.errors / table.unit) ** 2)) / (spread or math.inf)
 
 
-def _compact(
-    controller: Controller, table: Table, drafts: list[Pieces], most: int, watch: Watch
-) -> Scored:
-    population = controller.population
-    living = population.living()
-    ranked = living[np.argsort(-population.rules["fitness"][living], kind="stable")]
-    conditions = [population.conditions[rule] for rule in ranked.tolist()]
-    stock = controller.memory.clauses.decode(controller.stock.numbers)
-    search = PieceSearch(table, conditions, stock, most)
-    best = cheapest([search.grow(draft) for draft in dict.fromkeys([(), *drafts])])
-    if controller.representation.grower:
-        owners = table.owners(best.pieces)
-        regions = [owners == at for at in range(len(best.pieces) + 1)]
-        regions += map(table.matched, search.conditions)
-        planar = [search.start(pieces) for pieces in planar_lists(table, regions)]
-        if planar:
-            best = cheapest([best, search.refine(cheapest(planar))])
-    return best if watch.out_of_time() else search.prune(best)
+def _undominated(chosen: RuleSet, others: list[RuleSet], table: Table) -> list[RuleSet]:
+    """The chosen rules, and those that fit better than any smaller."""
+    front, least = [], math.inf
+    for rules in sorted([chosen, *others], key=lambda rules: rules.size):
+        error = float(np.mean(((rules.predict(table.inputs) - table.targets) / table.unit) ** 2))
+        if error < least or rules is chosen:
+            front.append(rules)
+        least = min(least, error)
+    return front
 
 
 def _enter(controller: Controller, rules: Sequence[Rule]) -> Pieces:
@@ -112,13 +194,3 @@ def _enter(controller: Controller, rules: Sequence[Rule]) -> Pieces:
 
 def _sample(controller: Controller, rows: int, limit: int) -> Array:
     return np.sort(controller.rng.sample(range(rows), min(rows, limit)))
-
-
-def _errors(table: Table, found: Scored, limit: int) -> Array:
-    rules = as_formula_rules(table, found.pieces, "", limit)
-    return np.abs(rules.predict(table.inputs) - table.targets)  # type: ignore[no-any-return]
-
-
-def _r_squared(table: Table, errors: Array) -> float:
-    spread = float(table.design[:, -1].var())
-    return 1 - float(np.mean((errors / table.unit) ** 2)) / (spread or math.inf)

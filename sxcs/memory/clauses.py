@@ -8,6 +8,7 @@ import numpy as np
 
 from ..conditions.base import Condition
 from ..conditions.language import Language
+from ..conditions.readability import price
 from ..primitives.basic import and_
 from ..primitives.inputs import Inputs
 from ..primitives.tree import FALSE, TRUE, Tree
@@ -88,7 +89,7 @@ class ClauseTable:
         self.numbers[clause] = number
         mask = sum({1 << self.positions[variable] % 64 for variable in clause.variables})
         step = self._evaluator.step(clause) if self._evaluator else 0
-        self.facts[number] = self.language.bits(clause), len(clause), mask, step
+        self.facts[number] = price(self.language, clause), len(clause), mask, step
         self._evaluate(number, clause, self.inputs())
 
     def holds(self, number: int, slot: int) -> bool:

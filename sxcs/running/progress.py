@@ -38,6 +38,23 @@ class Watch:
             self.stopped_by = "time limit"
         return self.stopped_by != "budget"
 
+    def deadline(self, share: float, least: float = 0.0) -> Callable[[], bool]:
+        """A test of whether to stop a phase: on Ctrl-C, or at this share of the time limit.
+
+        Either way the phase gets `least` seconds from now.
+        """
+        earliest = time.monotonic() + least
+
+        def is_past() -> bool:
+            now, limit = time.monotonic(), self.time_limit
+            if now < earliest or self.stopped_by == "interrupt":
+                return now >= earliest
+            if late := limit is not None and now > self.started + share * limit:
+                self.stopped_by = "time limit"
+            return late
+
+        return is_past
+
     def enter(self, phase: str) -> None:
         """Log what the run is doing now, for a progress display."""
         PHASES.info(phase)

@@ -3,61 +3,84 @@
 Growing a sum one term at a time stalls where there is noise, or where the terms need weights.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
+from random import Random
 
 import numpy as np
 
-from ..conditions.language import Language
+from ..conditions.language import Language, is_numeric
 from ..conditions.literals import shortest
 from ..primitives import basic
 from ..primitives.extra import distance, weigh
 from ..primitives.terminals import Constant
 from ..primitives.tree import Tree
 from ..primitives.types import Array, Weight
+from .evolution.criteria import Separation
+from .linear_models import logistic
 from .splits import SplitFinder
 
-MAX_TERMS = 10
+MAX_TERMS = 10  # Of a sum with small whole weights,
+LARGEST_WEIGHT = 5  # which is to say these,
+DECISIVE = 0.7  # if it leaves at most this share of what the best short sum leaves unexplained,
+DECISIVE_BITS = 60.0  # and saves this much.
 MAX_FITTED = 40
 RIDGE = 1.0
 STRAY_BITS = 500.0
 SIGNIFICANCE = 1.0  # A term stays if its squared z-score is past this.
 
 
-def fitted_sum(finder: SplitFinder, terms: Sequence[Tree]) -> Tree | None:
-    """A sum of a few of the terms, with the simplest weights that serve."""
+def like_terms(language: Language) -> list[list[Tree]]:
+    """The groups of columns that can be added up."""
+    groups = [_combinable(own) for kind, own in language.leaves.items() if is_numeric(kind)]
+    return [group for group in groups if len(group) > 1] or [[]]
+
+
+def _combinable(leaves: Iterable[Tree]) -> list[Tree]:
+    return [leaf for leaf in leaves if not leaf.root.alone]
+
+
+def fitted_sum(finder: SplitFinder, most: int, rng: Random) -> Tree | None:
+    """A sum of a few like columns, with the simplest weights that serve."""
+    terms = rng.choice(like_terms(finder.language))
     roundings = partial(_roundings, weighted=finder.language.has(weigh))
-    weights = _best_weights(finder, finder.evaluate(list(terms)), roundings)
+    weights = _best_weights(finder, finder.evaluate(terms), roundings, most)
     return None if weights is None else _spelled(terms, weights, finder.language)
 
 
-def fitted_product(finder: SplitFinder, terms: Sequence[Tree]) -> Tree | None:
+def fitted_product(finder: SplitFinder, most: int, rng: Random) -> Tree | None:
     """A product and quotient of a few positive terms, which is a sum of their logarithms."""
-    values = finder.evaluate(list(terms))
+    terms = _combinable(
+        v for kind, own in finder.language.leaves.items() if is_numeric(kind) for v in own
+    )
+    values = finder.evaluate(terms)
     positive = np.flatnonzero(~(values <= 0).any(axis=1))
-    powers = _best_weights(finder, np.log(values[positive]), _powers)
+    powers = _best_weights(finder, np.log(values[positive]), _powers, most)
     if powers is None or not 2 <= np.abs(powers).sum() <= MAX_TERMS:
         return None
     powers = powers.astype(int) * (1 if powers.max() > 0 else -1)
     sides = [
         reduce(partial(Tree, basic.multiply), [terms[row] for row in rows])
         for sign in (1, -1)
-        if (rows := np.repeat(positive, np.maximum(sign * powers, 0)).tolist())
+        if (rows := np.repeat(positive[: len(powers)], np.maximum(sign * powers, 0)).tolist())
     ]
     product = reduce(partial(Tree, basic.divide), sides)
     return product if finder.language.speaks(product) and finder.language.type_of(product) else None
 
 
-def fitted_disc(finder: SplitFinder, terms: Sequence[Tree]) -> Tree | None:
+def fitted_disc(finder: SplitFinder, most: int, rng: Random) -> Tree | None:
     """The distance from a centre, which is where a sum with squares in it turns."""
+    terms = rng.choice(like_terms(finder.language))
     values, hits = finder.evaluate(list(terms[: MAX_FITTED // 2]))[:, :-1], len(finder.hits)
-    if min(hits, len(finder.misses)) < 2 or not finder.language.has(basic.subtract):
+    if min(hits, len(finder.misses), len(terms)) < 2 or not finder.language.has(basic.subtract):
         return None
     with np.errstate(all="ignore"):
         present = np.ma.masked_invalid(values)
         means, spreads = present.mean(axis=1).filled(0), present.std(axis=1).filled(0)
         offsets = values - means[:, None]
-        slopes, bends = np.split(_fit_weights(np.vstack([offsets, offsets**2]), hits), 2)
+        slopes, bends = np.split(
+            _fit_weights(np.vstack([offsets, offsets**2]), hits, [MAX_TERMS])[0], 2
+        )
         rows = sorted(np.argsort(-np.abs(bends) * spreads**2, kind="stable")[:2].tolist())
         centres = (means - slopes / (2 * bends))[rows]
     if not np.isfinite(centres).all():
@@ -72,26 +95,50 @@ def fitted_disc(finder: SplitFinder, terms: Sequence[Tree]) -> Tree | None:
 
 
 def _best_weights(
-    finder: SplitFinder, values: Array, roundings: Callable[[Array], list[Array]]
+    finder: SplitFinder, values: Array, roundings: Callable[[Array], list[Array]], most: int
 ) -> Array | None:
+    """At most so many weights, unless more, all small and whole, are decisively better."""
     hits = len(finder.hits)
     if min(hits, len(finder.misses), len(values)) < 2:
         return None
-    weights = np.zeros(len(values))
     with np.errstate(all="ignore"):
         chosen = _promising(values[:, :-1], hits)
-        weights[chosen] = _fit_weights(values[chosen, :-1], hits)
-        if np.count_nonzero(weights) < 2 or not np.isfinite(weights).all():
+        values, found = values[chosen], []
+        for fitted in _fit_weights(values[:, :-1], hits, [max(MAX_TERMS, most), most]):
+            if np.count_nonzero(fitted) > 1 and np.isfinite(fitted).all():
+                forms = [form for form in roundings(fitted) if _is_short_or_whole(form, most)]
+                found += _simplest(finder, values, fitted, np.array(forms))
+    if not found:
+        return None
+    best = found[-1]
+    if np.count_nonzero(found[0]) > most:
+        sides = Separation(np.arange(hits), np.arange(len(finder.misses)))
+        (long, short), _ = sides.losses(np.array([found[0], best]) @ np.nan_to_num(values[:, :-1]))
+        short = short if len(found) > 1 else sides.baseline
+        if long < min(DECISIVE * short, short - DECISIVE_BITS):
+            best = found[0]
+        elif len(found) == 1:
             return None
-        forms, values = np.array(roundings(weights)), values[chosen]
-        totals = forms[:, chosen] @ np.nan_to_num(values)
-        agreement = np.corrcoef(weights[chosen] @ np.nan_to_num(values), totals)[0, 1:]
-    totals[(forms[:, chosen] != 0) @ np.isnan(values)] = np.nan
+    weights = np.zeros(chosen[-1] + 1)
+    weights[chosen] = best
+    return weights
+
+
+def _is_short_or_whole(weights: Array, most: int) -> bool:
+    whole = not (weights % 1).any() and np.abs(weights).max() <= LARGEST_WEIGHT
+    return bool(whole or np.count_nonzero(weights) <= most)
+
+
+def _simplest(finder: SplitFinder, values: Array, fitted: Array, forms: Array) -> list[Array]:
+    """The best of some roundings of the fitted weights, if any gives a test."""
+    totals = forms @ np.nan_to_num(values)
+    agreement = np.corrcoef(fitted @ np.nan_to_num(values), totals)[0, 1:]
+    totals[(forms != 0) @ np.isnan(values)] = np.nan
     # The forms come simplest first, and a later one has to earn its digits. But one that strays
     # from the fit gives up margin, which a count of errors does not show.
     bits = 2.0 * (np.arange(len(forms)) + np.count_nonzero(forms, axis=1))
-    test = finder.best(totals, bits + STRAY_BITS * (1 - np.nan_to_num(agreement) ** 2))
-    return forms[test.row] if test else None
+    split = finder.best(totals, bits + STRAY_BITS * (1 - np.nan_to_num(agreement) ** 2))
+    return [forms[split.row]] if split else []
 
 
 def _powers(weights: Array) -> list[Array]:
@@ -107,43 +154,37 @@ def _promising(values: Array, hits: int) -> list[int]:
     return sorted(np.argsort(-np.abs(gaps), kind="stable")[:MAX_FITTED].tolist())
 
 
-def _fit_weights(values: Array, hits: int) -> Array:
-    """A weight for each term, most of them zero. The first columns of `values` are the hits."""
+def _fit_weights(values: Array, hits: int, limits: Sequence[int]) -> list[Array]:
+    """For each of some falling limits, a weight for each term, at most so many of them not zero.
+
+    The first columns of `values` are the hits.
+    """
     present = ~np.isnan(values)
     means = np.where(present, values, 0).sum(axis=1) / present.sum(axis=1)
     centred = np.where(present, values - means[:, None], 0)
     scales = np.sqrt((centred**2).mean(axis=1))
     kept = np.flatnonzero(np.isfinite(scales) & (scales > 1e-9 * np.abs(means)))
     design = np.vstack([centred[kept] / scales[kept, None], np.ones(values.shape[1])])
-    target = np.arange(values.shape[1]) < hits
+    target = 1.0 * (np.arange(values.shape[1]) < hits)
     ridge = np.append(np.full(len(kept), RIDGE), 1e-3)
-    weights, steps = np.zeros(len(design)), 6
-    while len(kept):
-        for _ in range(steps):  # Newton's method.
-            chance = 0.5 + 0.5 * np.tanh(weights @ design / 2)
-            covariance = np.linalg.inv(
-                (design * (chance * (1 - chance))) @ design.T + np.diag(ridge)
-            )
-            weights += covariance @ (design @ (target - chance) - ridge * weights)
-        significance = (weights**2 / np.diag(covariance))[:-1]
-        if len(kept) <= MAX_TERMS and significance.min() > SIGNIFICANCE:
-            break
-        # Drop the least significant terms, and let the others make up for them.
-        order = np.argsort(significance, kind="stable")
-        weakest, rest = np.split(order, [max(1, (len(kept) - MAX_TERMS) // 3)])
-        block = covariance[np.ix_(weakest, weakest)]
-        weights -= covariance[:, weakest] @ np.linalg.solve(block, weights[weakest])
-        rows = [*sorted(rest), -1]
-        kept, design, weights, ridge, steps = (
-            kept[rows[:-1]],
-            design[rows],
-            weights[rows],
-            ridge[rows],
-            1,
-        )
-    raw = np.zeros(len(values))
-    raw[kept] = weights[:-1] / scales[kept]
-    return raw
+    weights, covariance = logistic(design, target, ridge, steps=6)
+    found = []
+    for most in limits:
+        while len(kept):
+            significance = (weights**2 / np.diag(covariance))[:-1]
+            if len(kept) <= most and significance.min() > SIGNIFICANCE:
+                break
+            # Drop the least significant terms, and let the others make up for them.
+            order = np.argsort(significance, kind="stable")
+            weakest, rest = np.split(order, [max(1, (len(kept) - MAX_TERMS) // 3)])
+            block = covariance[np.ix_(weakest, weakest)]
+            weights = weights - covariance[:, weakest] @ np.linalg.solve(block, weights[weakest])
+            rows = [*sorted(rest), -1]
+            kept, design, ridge = kept[rows[:-1]], design[rows], ridge[rows]
+            weights, covariance = logistic(design, target, ridge, start=weights[rows], steps=1)
+        found.append(np.zeros(len(values)))
+        found[-1][kept] = weights[:-1] / scales[kept]
+    return found
 
 
 def _roundings(weights: Array, weighted: bool) -> list[Array]:

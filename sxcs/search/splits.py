@@ -65,7 +65,7 @@ class SplitFinder:
 
     def evaluate(self, trees: list[Tree]) -> Array:
         inputs = self.inputs()
-        return np.array([inputs.evaluate(tree) for tree in trees])
+        return np.array([inputs.evaluate(tree) for tree in trees]).reshape(-1, inputs.rows)
 
     def best(self, values: Array, bits: float | Array, exact: bool = False) -> Split | None:
         """The best test on any row of `values`. With `exact` it may single out one value."""

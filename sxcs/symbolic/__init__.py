@@ -5,10 +5,18 @@ from typing import Any
 from ..primitives.tree import Tree
 from .canonical import canonical
 from .implication import implies, is_unsatisfiable
-from .rewriting import rewrites
+from .rewriting import plainest, rewrites
 from .simplification import simplify
 
-__all__ = ["canonical", "implies", "is_unsatisfiable", "rewrites", "simplify", "to_sympy"]
+__all__ = [
+    "canonical",
+    "implies",
+    "is_unsatisfiable",
+    "plainest",
+    "rewrites",
+    "simplify",
+    "to_sympy",
+]
 
 
 def to_sympy(tree: Tree) -> Any:

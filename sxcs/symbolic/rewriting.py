@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from math import isfinite
 
+from ..primitives import inference
 from ..primitives.basic import COMPLEMENT, absolute, add, divide, multiply, subtract
 from ..primitives.extra import weigh
 from ..primitives.infix import infix
@@ -12,7 +13,6 @@ from ..primitives.tree import Tree
 from ..primitives.types import Boolean, Quantity
 from .canonical import canonical
 from .trees import OPERATORS, members, reading_order, type_of
-from .units import typed
 
 MAX_NODES = 400
 MAX_COMPARISON_NODES = 80
@@ -48,7 +48,7 @@ def _forms(comparison: Tree) -> Iterator[Tree]:
     if any(side.root in OPERATORS for side in tidied.operands) and _is_tractable(tidied):
         from .algebra import Algebra
 
-        yield from filter(None, map(typed, Algebra(tidied).comparisons()))
+        yield from filter(inference.type_of, Algebra(tidied).comparisons())
 
 
 def _tidied(tree: Tree, *, within_arithmetic: bool = False) -> Tree:
@@ -63,8 +63,9 @@ def _tidied(tree: Tree, *, within_arithmetic: bool = False) -> Tree:
         return tree
     from .algebra import Algebra
 
-    forms = [typed(form, type_of(tree)) for form in Algebra(tree).expressions()]
-    return min([tree, *filter(None, forms)], key=_clutter)
+    kind = inference.type_of(tree)
+    forms = [form for form in Algebra(tree).expressions() if inference.type_of(form) is kind]
+    return min([tree, *forms], key=_clutter)
 
 
 def _clutter(tree: Tree) -> tuple[int, int, int, int]:
@@ -104,3 +105,8 @@ def _expanded(tree: Tree) -> tuple[int, int]:
     if tree.root is divide:
         return a * d, b * c
     return (a * c if tree.root in (multiply, weigh) else a * d + c * b), b * d
+
+
+def plainest(expression: Tree) -> Tree:
+    """A number in its plainest form. As with `rewrites`, check it on rows before using it."""
+    return _tidied(expression)

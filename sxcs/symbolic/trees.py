@@ -1,7 +1,7 @@
 """Small facts about trees that the proofs and simplifications share."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce, wraps
 from typing import TypeVar
 
@@ -74,3 +74,10 @@ def reading_order(tree: Tree) -> tuple[bool, tuple[str, ...], int, bool, str]:
     else:
         names = tuple([name for operand in tree.operands for name in reading_order(operand)[1]])
     return not names, names, len(tree), tree.root is less or tree.root is at_most, identity(tree)
+
+
+def substituted(tree: Tree, parts: Mapping[Tree, Tree]) -> Tree:
+    """A tree with some of its leaves replaced."""
+    if not tree.operands:
+        return parts.get(tree, tree)
+    return Tree(tree.root, *[substituted(operand, parts) for operand in tree.operands])

@@ -100,23 +100,27 @@ def test_text_and_gaps_are_used(priced):
 
 
 @pytest.mark.parametrize("max_rules", [None, 1])
-def test_every_row_gets_a_number_and_it_is_the_printed_one(awkward, max_rules):
+def test_only_a_gap_unknown_to_training_gives_a_gap_and_the_text_says_so(awkward, max_rules):
     model = fit(*flats(300, 0), max_rules=max_rules)
+    text, found = str(model.rules_), model.predict(awkward)
     assert len(model.rules_) <= (max_rules or 10)
-    assert np.isfinite(model.predict(awkward)).all()
-    assert (RuleSet.parse(str(model.rules_)).predict(awkward) == model.predict(awkward)).all()
+    assert (np.isnan(found) == awkward["floor area"].isna()).all()
+    assert "is_missing" not in text and "fill(`floor" not in text
+    assert text.count("gives a missing value") == 1
+    np.testing.assert_array_equal(RuleSet.parse(text).predict(awkward), found)
 
 
 def test_python_and_sql_exports_agree(priced, awkward):
     wanted, module = priced.predict(awkward).tolist(), {}
     exec(priced.rules_.export("python"), module)
-    assert [module["predict"](row) for row in awkward.to_dict("records")] == wanted
+    np.testing.assert_array_equal(list(map(module["predict"], awkward.to_dict("records"))), wanted)
     query = f"SELECT {priced.rules_.export('sql')} FROM awkward"
     lite, duck = sqlite3.connect(":memory:"), duckdb.connect()
     awkward.to_sql("awkward", lite)
     duck.register("awkward", awkward)
     for engine in (lite, duck):
-        assert [value for (value,) in engine.execute(query).fetchall()] == wanted
+        found = np.array(engine.execute(query).fetchall(), float)
+        np.testing.assert_array_equal(found.ravel(), wanted)
         engine.close()
     assert "fill" in priced.rules_.export("latex")
     assert "fill" not in str(priced.rules_.to_sympy())
@@ -134,7 +138,7 @@ def test_the_c_export_fills_gaps(tmp_path):
 def test_a_saved_model_resumes_as_the_original_does(priced, awkward, tmp_path):
     priced.save(tmp_path / "model.json")
     loaded, copy = sxcs.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(priced))
-    assert (loaded.predict(awkward) == priced.predict(awkward)).all()
+    np.testing.assert_array_equal(loaded.predict(awkward), priced.predict(awkward))
     assert loaded.population_.formula.tolist() == priced.population_.formula.tolist()
     assert loaded.partial_fit(*flats(100, 3)).rules_ == copy.partial_fit(*flats(100, 3)).rules_
     assert loaded.score(*flats(500, 2)) > 0.98

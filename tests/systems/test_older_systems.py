@@ -51,11 +51,11 @@ def test_newboole_learns_the_multiplexer_but_is_slow_to_unlearn_it():
 def test_a_saved_system_needs_nothing_supplied_and_goes_on_exactly(preset, tmp_path):
     problem = "multiplexer-6" if preset == "newboole" else "woods101"
     agent = sxcs.XCS.for_problem(problem, preset=preset, random_state=0)
-    agent.train(problem, 10, until_solved=False)
+    agent.train(problem, 10, until_solved=False, compact=False)
     agent.save(tmp_path / "agent.json")
     both = agent, sxcs.load(tmp_path / "agent.json")
     for each in both:
-        each.train(problem, 5, until_solved=False)
+        each.train(problem, 5, until_solved=False, compact=False)
     first, second = (each.classifiers().drop(columns="tree") for each in both)
     assert first.equals(second)
     assert first["action"].astype(str).str.contains(":=").any() == (preset == "zcsm")

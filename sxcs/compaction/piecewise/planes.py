@@ -12,16 +12,15 @@ from ...conditions.literals import cut, opposite
 from ...primitives.basic import multiply
 from ...primitives.tree import Tree
 from ...primitives.types import Array
-from ...search.linear_models import linear_tree
+from ...search.linear_models import linear_tree, logistic
 from .table import Pieces, Table
 
 MOST_PLANES = 5
-BORDER_TERMS = 6
 ORDERS = 24  # The most orders of the planes that are tried.
 ROUGHEST = 0.01  # Past this mean squared error, the nearest plane says little about a row.
 
 
-def planar_lists(table: Table, regions: list[Array]) -> Iterator[Pieces]:
+def planar_lists(table: Table, regions: list[Array], max_weights: int) -> Iterator[Pieces]:
     """Lists for two planes, three and so on. Each of the `regions` of rows suggests a plane."""
     x, y = table.design[:, :-1], table.design[:, -1]
     seeds = [_robust(x[rows], y[rows]) for rows in regions if rows.sum() > 2 * x.shape[1]]
@@ -34,7 +33,7 @@ def planar_lists(table: Table, regions: list[Array]) -> Iterator[Pieces]:
         chosen.append(int(np.log(np.minimum(misfits, least) + 1e-6).sum(axis=1).argmin()))
         least = np.minimum(least, misfits[chosen[-1]])
         if len(set(chosen)) == len(chosen) > 1:
-            yield from _bordered(table, np.array(seeds)[chosen])
+            yield from _bordered(table, np.array(seeds)[chosen], max_weights)
 
 
 def _robust(x: Array, y: Array) -> Array:
@@ -50,7 +49,7 @@ def _plane(x: Array, y: Array) -> Array:
     return np.linalg.lstsq(x, y, rcond=1e-9)[0]
 
 
-def _bordered(table: Table, planes: Array) -> Iterator[Pieces]:
+def _bordered(table: Table, planes: Array, max_weights: int) -> Iterator[Pieces]:
     x, y = table.design[:, :-1], table.design[:, -1]
     for _ in range(3):
         nearest = np.abs(planes @ x.T - y).argmin(axis=0)
@@ -63,7 +62,7 @@ def _bordered(table: Table, planes: Array) -> Iterator[Pieces]:
     borders: dict[tuple[int, int], Tree | None] = {}
     for a, b in combinations(range(len(planes)), 2):
         rows = np.flatnonzero((nearest == a) | (nearest == b))
-        border = _border(table, rows, misfits[:, rows][[a, b]], planes[a] - planes[b])
+        border = _border(table, rows, misfits[:, rows][[a, b]], planes[a] - planes[b], max_weights)
         borders[a, b], borders[b, a] = border, border and opposite(table.language, border)
     if not all(border and table.language.admits(border) for border in borders.values()):
         return
@@ -75,16 +74,19 @@ def _bordered(table: Table, planes: Array) -> Iterator[Pieces]:
         )
 
 
-def _border(table: Table, rows: Array, misfits: Array, crease: Array) -> Tree | None:
+def _border(table: Table, rows: Array, misfits: Array, crease: Array, most: int) -> Tree | None:
     """A short test that is true on the rows that the first of two planes fits better.
 
     It runs along the crease where they meet or, where there is a jump, as the rows suggest.
     """
     gains, least = misfits[1] - misfits[0], misfits.min(axis=0).sum() + 1e-6 * len(rows)
     best, best_cost = None, np.inf
-    leaves = [Tree(variable) for variable in table.terms]
+    leaves = table.terms
     values = np.where(np.isnan(table.values), table.origin[:, None], table.values)[:, rows]
-    directions = [*_sparser(crease[1:]), *_discriminants(table.design[rows, :-1], gains > 0)]
+    directions = [
+        *_sparser(crease[1:], most),
+        *_discriminants(table.design[rows, :-1], gains > 0, most),
+    ]
     forms = (_rounded(d, table.scale, digits) for d in directions for digits in (1, 2, 3))
     for weights, digits in dict(forms).items():
         line = np.array(weights) @ values
@@ -124,24 +126,20 @@ def _rounded(direction: Array, scale: Array, digits: int) -> tuple[tuple[float, 
     return rounded, min(d for d in (1, 2, 3) if all(float(f"{w:.{d}g}") == w for w in rounded))
 
 
-def _sparser(direction: Array) -> Iterator[Array]:
+def _sparser(direction: Array, most: int) -> Iterator[Array]:
     order = np.argsort(-np.abs(direction), kind="stable")
-    for size in range(1, min(len(order), BORDER_TERMS) + 1):
+    for size in range(1, min(len(order), most) + 1):
         yield direction * np.isin(np.arange(len(order)), order[:size])
 
 
-def _discriminants(x: Array, sides: Array) -> Iterator[Array]:
+def _discriminants(x: Array, sides: Array, most: int) -> Iterator[Array]:
     """Logistic regressions on ever fewer columns, with so little ridge that margins are hard."""
     kept, weights = np.arange(x.shape[1]), np.zeros(x.shape[1])
     while len(kept) > 1:
-        z, weights[kept] = x[:, kept], 0
-        for _ in range(12):
-            chance = 0.5 + 0.5 * np.tanh(z @ weights[kept] / 2)
-            curvature = (z.T * (chance * (1 - chance))) @ z + 1e-3 * np.eye(len(kept))
-            slope = z.T @ (sides - chance) - 1e-3 * weights[kept]
-            weights[kept] += np.linalg.lstsq(curvature, slope)[0]
-        if len(kept) <= BORDER_TERMS + 1:
+        ridge = np.full(len(kept), 1e-3)
+        weights[kept] = logistic(x[:, kept].T, 1.0 * sides, ridge, steps=12)[0]
+        if len(kept) <= most + 1:
             yield weights[1:].copy()
         order = 1 + np.argsort(np.abs(weights[kept[1:]]), kind="stable")
-        weakest = order[: max(1, len(order) - BORDER_TERMS)]
+        weakest = order[: max(1, len(order) - most)]
         weights[kept[weakest]], kept = 0, np.delete(kept, weakest)

@@ -1,6 +1,6 @@
 """The search for the list of linear pieces with the shortest description, its errors included."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -72,16 +72,21 @@ class PieceSearch:
     """`conditions` come from a population, fittest first. `stock` is the clauses of its repair."""
 
     def __init__(
-        self, table: Table, conditions: Sequence[Condition], stock: Iterable[Tree], most: int
+        self,
+        table: Table,
+        conditions: Sequence[Condition],
+        stock: Iterable[Tree],
+        most: int,
+        stop: Callable[[], bool] = bool,
     ) -> None:
-        self.table, self.most = table, most
+        self.table, self.most, self.stop = table, most, stop
         self.conditions = [condition for condition in conditions if condition][:CONDITIONS]
         self.axes = Axes(table, [*(c for condition in conditions for c in condition), *stock])
 
     def grow(self, pieces: Pieces) -> Scored:
         """Insert the best piece, again and again, a little past the point where that pays."""
         lists = [self.start(pieces)]
-        while len(lists[-1].pieces) < self.most:
+        while len(lists[-1].pieces) < self.most and not self.stop():
             longer = self._longer(lists[-1])
             if longer is None:
                 break
@@ -102,6 +107,8 @@ class PieceSearch:
         for _ in range(SWEEPS):
             before = best.cost
             for position in reversed(range(len(best.pieces))):
+                if self.stop():
+                    return best
                 best = self._rearranged(self.polish(best, position), position)
             if best.cost > before - 1:
                 break
@@ -118,8 +125,23 @@ class PieceSearch:
             best = cheapest([shorter, best])
         return best
 
+    def others(self, chosen: Scored) -> list[Scored]:
+        """Shorter lists, by dropping the piece that is missed least; and a longer one."""
+        found, rules = [], chosen
+        while rules.pieces and not self.stop():
+            rules = cheapest(
+                [self.start(_without(rules.pieces, at)) for at in range(len(rules.pieces))]
+            )
+            found.append(rules)
+        longer = (
+            self._longer(chosen) if len(chosen.pieces) < self.most and not self.stop() else None
+        )
+        return [*found, longer] if longer else found
+
     def polish(self, best: Scored, position: int) -> Scored:
         """Drop, replace or add clauses in one piece's condition."""
+        if self.stop():
+            return best
         rest = _without(best.pieces, position)
         for clause in [*best.pieces[position], None]:
             others = tuple(c for c in best.pieces[position] if c is not clause)

@@ -10,6 +10,7 @@ import numpy as np
 from ...conditions.base import Condition
 from ...conditions.language import Language, is_numeric
 from ...conditions.literals import shortest
+from ...conditions.readability import price
 from ...primitives.inputs import Inputs
 from ...primitives.tree import Tree
 from ...primitives.types import Array
@@ -32,16 +33,31 @@ class Scored(NamedTuple):
 
 
 class Table:
-    """`design` has a row (1, x1, ..., xd, y) for each input, standardised, a gap at `origin`."""
+    """`design` has a row (1, x1, ..., xd, y) for each input, standardised, a gap at `origin`.
 
-    def __init__(self, inputs: Inputs, targets: Array, language: Language) -> None:
+    Its terms are the numeric columns, then any `evolved` expressions.
+    """
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        targets: Array,
+        language: Language,
+        evolved: Sequence[Tree] = (),
+        parsimony: float = 1.0,
+        min_rows: int | None = None,
+    ) -> None:
+        self.evolved, self.parsimony = tuple(evolved), parsimony
         self.inputs, self.targets, self.language = inputs, targets, language
-        numeric = [variable for variable in language.variables if is_numeric(variable.ret)]
-        values = np.array([inputs.columns[v.name] for v in numeric]).reshape(-1, inputs.rows)
+        numeric = [Tree(v) for v in language.variables if is_numeric(v.ret) and not v.alone]
+        values = np.array(list(map(inputs.evaluate, [*numeric, *evolved]))).reshape(-1, inputs.rows)
         y, (self.centre,), (self.unit,) = standardised(targets[None])
         columns, origin, scale = standardised(values)
-        kept = most_telling(columns, y, TABLE_TERMS)
-        self.terms = [numeric[position] for position in kept]
+        kept = np.append(
+            most_telling(columns[: len(numeric)], y, TABLE_TERMS),
+            np.arange(len(numeric), len(values)),
+        )
+        self.terms = [[*numeric, *evolved][position] for position in kept]
         self.values, self.scale = values[kept], scale[kept]
         # The origin is printed as a gap's stand-in, so it is a short number near the median.
         near = zip(origin[kept].tolist(), (self.scale / 20).tolist(), strict=True)
@@ -52,11 +68,11 @@ class Table:
             rows=inputs.rows,
             evidence=min(inputs.rows, MOST_EVIDENCE) / 2,
             floor=FLOOR,
-            term_bits=TERM_BITS + math.log2(max(len(numeric), 2)),
-            least_rows=min(max(inputs.rows // 10, 3), LEAST_ROWS),
+            term_bits=parsimony * (TERM_BITS + math.log2(max(len(numeric), 2))),
+            least_rows=min_rows or min(max(inputs.rows // 10, 3), LEAST_ROWS),
         )
         self.holds = lru_cache(2048)(inputs.holds)
-        self.clause_bits = lru_cache(2048)(language.bits)
+        self.clause_bits = lru_cache(2048)(lambda tree: parsimony * price(language, tree))
 
     def matched(self, condition: Sequence[Tree]) -> Array:
         matched = np.ones(self.inputs.rows, bool)
@@ -78,7 +94,11 @@ class Table:
         """The bits of the conditions, the formulas and the errors that they leave."""
         moments = self.moments(pieces)
         bits, coding_cost = describe(moments, self.coding_cost)
-        bits += sum(RULE_BITS + sum(map(self.clause_bits, condition)) for condition in pieces)
+        bits += (len(pieces) + 1) * sum(map(self.clause_bits, self.evolved))
+        bits += sum(
+            self.parsimony * RULE_BITS + sum(map(self.clause_bits, condition))
+            for condition in pieces
+        )
         too_few = pieces and moments[:, 0, 0].min() < self.coding_cost.least_rows
         return Scored(math.inf if too_few else bits, pieces, coding_cost)
 

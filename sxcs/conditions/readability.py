@@ -1,0 +1,55 @@
+"""The price of a clause: its description length, and more for what makes it hard to read."""
+
+from ..primitives import basic, extra
+from ..primitives.tree import Tree
+from ..primitives.types import Boolean
+from .language import Language
+
+# In bits, on top of the description length.
+SURCHARGES = {basic.xor: 14.0, basic.or_: 8.0, basic.is_missing: 5.0}
+ARITHMETIC_BITS = 2.0  # A search tries far more expressions than it does plain tests.
+FORMULA_BITS = 4.0  # Once, for a test that is more than one column against a constant.
+DIGIT_BITS = 3.3
+MAX_WEIGHTS = 4  # The most columns in a test with fitted weights, unless the user says otherwise,
+MOST_COLUMNS = 6  # and in one without.
+
+
+def price(language: Language, tree: Tree) -> float:
+    return language.bits(tree) + _surcharge(tree) + FORMULA_BITS * _is_formula(tree)
+
+
+def constant_bits(value: float) -> float:
+    """For the significant digits past the first."""
+    digits = len(f"{abs(value):e}".partition("e")[0].replace(".", "").rstrip("0"))
+    return DIGIT_BITS * max(digits - 1, 0)
+
+
+def _surcharge(tree: Tree) -> float:
+    node = tree.root
+    if not tree.operands:
+        return 0.0
+    if node.ret is Boolean:
+        own = SURCHARGES.get(node, 0.0)
+    else:
+        own = ARITHMETIC_BITS + sum(
+            constant_bits(o.root.value)
+            for o in tree.operands
+            if o.is_constant and isinstance(o.root.value, float)
+        )
+    return own + sum(map(_surcharge, tree.operands))
+
+
+def is_readable(tree: Tree, max_weights: int) -> bool:
+    """Whether a grown test names few enough columns: fewer, if it weighs any of them."""
+    columns = len(tree.variables)
+    if columns <= max_weights or extra.count in tree:
+        return True
+    scaling = (extra.weigh, basic.multiply, basic.divide)
+    parts = (part for _, part in tree.subtrees() if part.root in scaling)
+    return columns <= MOST_COLUMNS and not any(o.is_constant for p in parts for o in p.operands)
+
+
+def _is_formula(tree: Tree) -> bool:
+    """A user's primitive was supplied to be used, so only shipped arithmetic counts."""
+    sums = any(node in basic.ARITHMETIC for node in tree if node.arity)
+    return sums or (tree.root in basic.MIRROR and len(tree.variables) > 1)

@@ -1,0 +1,1 @@
+"""Genetic programming of numeric expressions. `search.py` is the place to start."""
