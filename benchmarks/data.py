@@ -46,18 +46,18 @@ def splits(name: str, folder: Path, seed: int) -> list[Split]:
     if name in GENERATED:
         return [_generated(name, seed)]
     if name in MONKS:
-        train, test = (_read(folder / f"{name}-{part}.csv", str) for part in ("train", "test"))
+        train, test = (read(folder / f"{name}-{part}.csv", str) for part in ("train", "test"))
         return [Split(*train, *test)]
     if name in BUNDLED:
         X, y = BUNDLED[name](return_X_y=True, as_frame=True)
     else:
-        X, y = _read(folder / f"{name}.csv")
+        X, y = read(folder / f"{name}.csv")
     folds = list(StratifiedKFold(3, shuffle=True, random_state=seed).split(X, y))
     folds = folds[: 1 if len(y) > ONE_FOLD else 3]
     return [Split(X.iloc[seen], y.iloc[seen], X.iloc[rest], y.iloc[rest]) for seen, rest in folds]
 
 
-def _read(path: Path, dtype: type | None = None) -> tuple[pd.DataFrame, pd.Series]:
+def read(path: Path, dtype: type | None = None) -> tuple[pd.DataFrame, pd.Series]:
     table = pd.read_csv(path, na_values=["?", "NA"], keep_default_na=False, dtype=dtype)
     return table.iloc[:, :-1], table.iloc[:, -1]
 

@@ -154,6 +154,19 @@ class ListSearch(Description):
                 break
         return rules
 
+    def rounded(self, rules: DecisionList) -> DecisionList:
+        """The same rules with rounder cuts, where the rows do not speak against them."""
+        for at, entry in enumerate(rules.entries if self.polish and not self.exact else ()):
+            if self.stop():
+                break
+            rest = rules._replace(entries=rules.entries[:at] + rules.entries[at + 1 :])
+            reach, right = self.walk(rest)[:, at]
+            target = self._target(entry.action, reach, right, self.net_gain(rules))
+            rounder = self.entry(self.repair.rounded(entry.numbers, target), entry.action)
+            if self.cost(rival := self._with(rest, at, rounder)) < math.inf:
+                rules = rival
+        return rules
+
     def _changes(self, rules: DecisionList, position: int, reshapes: int) -> list[DecisionList]:
         entry = rules.entries[position]
         rest = rules._replace(entries=rules.entries[:position] + rules.entries[position + 1 :])

@@ -122,7 +122,7 @@ class Labels(Task):
                 fitted = search.grow_fitted(fit)
                 finalists += [fitted, search.refine(fitted)]
             finalists.append(search.refine(min(finalists, key=search.cost), RESHAPES))
-        chosen = steadiest(finalists, search)
+        chosen = search.rounded(steadiest(finalists, search))
         stop = self.watch.deadline(1, GRACE)
         lists = [chosen, *front_of(search, chosen)]
         rules, *others = as_rule_sets(lists, search, self.labels, self.wishes.target, stop)

@@ -21,7 +21,7 @@ from .centres import fitted_centre
 from .counts import counted
 from .fitted import fitted_disc, fitted_product, fitted_sum
 from .objective import Target
-from .shrinking import without_idle_parts
+from .shrinking import rounder_cuts, without_idle_parts
 from .splits import SplitFinder
 
 ALTERNATIVES = 24  # How many parts are tried in a template's hole,
@@ -126,6 +126,20 @@ class Repair:
             best = min(rivals, key=lambda rival: self.loss(rival, target))
             if best is not numbers:
                 return self.shrunk(best, target)
+        return numbers
+
+    def rounded(self, numbers: list[int], target: Target) -> list[int]:
+        """Move each cut to a rounder number, where its digits cost more than they gain."""
+        for number in list(numbers):
+            (clause,) = self.clauses.decode([number])
+            others, rivals = [other for other in numbers if other != number], []
+            for rounder, bits in rounder_cuts(clause):
+                rival = numbers if rounder is clause else self._joined(others, rounder, target)
+                if rival and self.language.speaks(rounder):
+                    rivals.append(
+                        (self.loss(rival, target) + target.objective.per_bit * bits, rival)
+                    )
+            numbers = min(rivals, key=lambda pair: pair[0], default=(0, numbers))[1]
         return numbers
 
     def fitted(self, fit: Fit, numbers: list[int], target: Target, rng: Random) -> list[int]:

@@ -5,6 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..conditions.language import is_numeric
+from ..conditions.literals import as_cut
+from ..conditions.readability import constant_bits
+from ..primitives import basic
+from ..primitives.inference import type_of
 from ..primitives.inputs import Inputs
 from ..primitives.tree import Tree
 from ..primitives.types import Boolean
@@ -24,3 +28,25 @@ def without_idle_parts(tree: Tree, inputs: Inputs) -> Iterator[Tree]:
         if is_numeric(variable.ret) and len(present := column[~np.isnan(column)]):
             usual = Tree(float(f"{np.median(present):.2g}"))
             yield folded(substituted(tree, {Tree(variable): usual}))
+
+
+def rounder_cuts(clause: Tree) -> Iterator[tuple[Tree, float]]:
+    """A cut as it is, then with fewer digits, perhaps as the inverse ratio; with their bits."""
+    threshold = as_cut(clause)
+    if not (threshold and clause.operands[1].is_constant and constant_bits(threshold.value)):
+        return
+    expression, _, value = threshold
+    if not is_numeric(type_of(expression)):
+        return
+    yield clause, constant_bits(value)
+    forms = [(clause.root, expression, value)]
+    if expression.root is basic.divide and expression.operands[1].variables:
+        forms.append(
+            (basic.MIRROR[clause.root], Tree(basic.divide, *expression.operands[::-1]), 1 / value)
+        )
+    for test, side, exact in forms:
+        for short in dict.fromkeys(float(f"{exact:.{digits}g}") for digits in (1, 2, 3)):
+            if constant_bits(short) < constant_bits(value):
+                yield Tree(test, side, short), constant_bits(short)
+    if expression.operands:
+        yield Tree(clause.root, expression, 0.0), 0.0

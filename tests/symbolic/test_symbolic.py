@@ -13,7 +13,7 @@ import sympy
 from random_trees import VARIABLES, random_condition, random_rows
 from sympy.core.symbol import Str
 
-from sxcs.primitives import Boolean, Category, Number, Variable, basic, extra, primitive
+from sxcs.primitives import Boolean, Category, Number, Variable, basic, extra, inference, primitive
 from sxcs.primitives.infix import infix
 from sxcs.primitives.terminals import Constant
 from sxcs.primitives.tree import Tree
@@ -165,6 +165,8 @@ def test_best_rewrite(source, text):
 
 
 def test_rewrites_keep_types_and_leave_plain_conditions_alone():
+    assert [infix(form) for form in rewrites(tree("heading + 10 > 30"))] == ["heading > 20"]
+    assert all(map(inference.type_of, rewrites(tree("heading / bearing > a + 1 / x"))))
     assert rewrites(tree("x + y > 1 and p")) == []
 
 

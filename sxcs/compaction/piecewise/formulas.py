@@ -55,7 +55,7 @@ def _plainer(formula: Tree, inputs: Inputs) -> Tree:
     """Algebra may shorten a formula with an evolved term, as it does `-1 * (a - b)`."""
     rival = plainest(formula)
     same = np.allclose(inputs.evaluate(rival), inputs.evaluate(formula), rtol=1e-9, atol=0)
-    return rival if same and len(rival) < len(formula) else formula
+    return rival if same and len(rival) <= len(formula) else formula
 
 
 def _clamped(formula: Tree, low: float, high: float) -> Tree:
