@@ -31,7 +31,7 @@ class Watch:
     callback: Callback | None = None
     curve: list[Progress] = field(default_factory=list)
     stopped_by: str = "budget"
-    started: float = field(default_factory=time.monotonic)
+    started: float = field(default_factory=lambda: time.monotonic())
 
     def out_of_time(self) -> bool:
         if self.time_limit is not None and time.monotonic() - self.started > self.time_limit:

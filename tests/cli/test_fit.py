@@ -212,9 +212,7 @@ def test_the_analysts_flags_reach_the_printed_scorecard(risks):
     for kind in ("Training", "Held-out"):
         assert printed.index(f"# {kind} cost") < printed.index(f"# {kind} accuracy")
     assert re.search(r"cost: \S+ a row by 2-fold.*\n.*\n.*recall.*AUC.*log loss", printed)
-    assert re.search(
-        r"same answer on \S+% .*\n# Tested in 2 of 2 folds:.* debt", printed, re.S
-    )
+    assert re.search(r"same answer on \S+% .*\n# Tested in 2 of 2 folds:.* debt", printed, re.S)
 
 
 def test_fit_says_when_a_list_is_the_wrong_form():
