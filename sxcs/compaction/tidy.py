@@ -68,7 +68,8 @@ def turned(rules: RuleSet, inputs: Inputs, language: Language) -> RuleSet:
     last = rules[-1]
     opposite = canonical(negate(last.condition))
     clauses = clauses_of(opposite)
-    if len(opposite) >= len(last.condition) or language.trim(clauses) != clauses:
+    more_ors = opposite.count(basic.or_) > last.condition.count(basic.or_)
+    if more_ors or len(opposite) >= len(last.condition) or language.trim(clauses) != clauses:
         return rules
     rival = replace(rules, rules=(*rules.rules[:-1], Rule(opposite, rules.default)))
     rival = replace(rival, default=last.outcome)

@@ -40,7 +40,7 @@ def test_a_law_is_recovered_from_noisy_quantities():
     for seed in range(3):
         X = table(500, seed)
         y = X.a / X.b + X.c * X.d + np.random.default_rng(seed).normal(0, 0.05, 500)
-        rules = sxcs.SXCSRegressor(trials=120, random_state=seed).fit(X, y).rules_
+        rules = sxcs.SXCSRegressor(random_state=seed).fit(X, y).rules_
         found.append(rules == sxcs.RuleSet.parse("else prediction := a / b + c * d"))
     assert sum(found) >= 2
 

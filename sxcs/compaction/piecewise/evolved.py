@@ -13,6 +13,7 @@ from ...primitives.types import Array
 from ...search.evolution.criteria import LinearFit
 from ...search.evolution.search import SMALL, Evolution
 from ...search.linear_models import standardised
+from .formulas import plainer
 from .table import Table
 
 MOST_TERMS = 3
@@ -67,7 +68,9 @@ class TermSearch:
             short = [m for size, m in search.archive.champions.items() if size <= SMALL]
             best = min(short, key=lambda member: member.cost, default=None)
         gain = 0 if best is None else rival - best.loss - price(self.table.language, best.tree)
-        return best.tree if best and best.tree.operands and gain > self.worth else None
+        if not (best and best.tree.operands and gain > self.worth):
+            return None
+        return best.tree if self.stop() else plainer(best.tree, self.table.inputs, ties=True)
 
     def _criterion(self, known: Array) -> LinearFit:
         table = self.table

@@ -44,18 +44,18 @@ def as_formula_rules(
         intercept, slopes = _fitted(table, owners == at, coding_cost)
         formula = linear_tree(intercept, zip(slopes.tolist(), terms, strict=True))
         if slopes[len(terms) - len(table.evolved) :].any() and not stop():
-            formula = _plainer(formula, table.inputs)
+            formula = plainer(formula, table.inputs)
         formulas.append(_clamped(formula, *clamp) if clamp else formula)
     conditions = tidy(list(pieces), table.inputs, table.language, stop)
     rules = tuple(map(Rule, conditions, formulas))
     return RuleSet(rules, formulas[-1], table.language.variables, target)
 
 
-def _plainer(formula: Tree, inputs: Inputs) -> Tree:
-    """Algebra may shorten a formula with an evolved term, as it does `-1 * (a - b)`."""
+def plainer(formula: Tree, inputs: Inputs, ties: bool = False) -> Tree:
+    """Algebra may shorten a formula, as it does `-1 * (a - b)`; with `ties`, or only tidy it."""
     rival = plainest(formula)
     same = np.allclose(inputs.evaluate(rival), inputs.evaluate(formula), rtol=1e-9, atol=0)
-    return rival if same and len(rival) <= len(formula) else formula
+    return rival if same and len(rival) < len(formula) + ties else formula
 
 
 def _clamped(formula: Tree, low: float, high: float) -> Tree:

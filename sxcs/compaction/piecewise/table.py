@@ -19,6 +19,7 @@ from .kernels import CodingCost, describe, moments_of
 
 RULE_BITS = 8.0  # A rule's own cost and its intercept's.
 TERM_BITS = 1.0  # A term's cost, besides naming its column; the ridge charges for its weight.
+BESIDE_EVOLVED = 4.0  # More for each term, so that a law is not hung with chance ones.
 LEAST_ROWS = 8  # In a piece, unless the table is tiny.
 FLOOR = 1e-5  # No piece is added to remove a mean squared error as small as this.
 MOST_EVIDENCE = 1500  # More rows than this buy no more detail, so large tables stay readable.
@@ -68,7 +69,8 @@ class Table:
             rows=inputs.rows,
             evidence=min(inputs.rows, MOST_EVIDENCE) / 2,
             floor=FLOOR,
-            term_bits=parsimony * (TERM_BITS + math.log2(max(len(numeric), 2))),
+            term_bits=parsimony
+            * (TERM_BITS + BESIDE_EVOLVED * bool(evolved) + math.log2(max(len(numeric), 2))),
             least_rows=min_rows or min(max(inputs.rows // 10, 3), LEAST_ROWS),
         )
         self.holds = lru_cache(2048)(inputs.holds)
