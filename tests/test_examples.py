@@ -4,6 +4,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+from random_rules import assert_exports_agree
 
 import sxcs
 
@@ -21,3 +22,20 @@ def test_example(path, capsys):
     assert accuracy > 0.995 and rules.size <= 13, rules
     plain = sxcs.SXCSClassifier(random_state=0, trials=600).fit(*table(1000, 0)).rules_
     assert plain.size > rules.size or plain.score(*table(5000, 2)) < accuracy - 0.05
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shipped_sets_and_units_recover_the_rules_of_the_parcels(seed, tmp_path):
+    example = runpy.run_path(str(PARCELS), run_name="__main__" if seed == 0 else "parcels")
+    model = example.get("model") or example["learn"](seed)
+    rules, (X, y) = model.rules_, example["parcels"](2000, 100)
+    tested = {frozenset(v.name for v in rule.condition.variables) for rule in rules}
+    truth = [{"sent", "code"}, {"notes", "lat", "lon"}, {"weight", "volume"}]
+    assert len(rules) == 3 and tested == set(map(frozenset, truth)), rules
+    assert rules.score(X, y) > 0.99 and rules.size <= 26, rules
+    assert model.primitive_use_["weekday"] == "used" != model.primitive_use_["hour"]
+    assert_exports_agree(rules, X, tmp_path)
+    rules.save(tmp_path / "rules.json")
+    saved, training = (tmp_path / "rules.json").read_text(), example["parcels"](2000, seed, 0.05)[0]
+    cells = {*training.code, *training.notes, *training.lat.astype(str)} - {"fragile", "52.5"}
+    assert not [cell for cell in cells if len(cell) > 4 and cell in saved]

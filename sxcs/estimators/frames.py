@@ -89,10 +89,10 @@ def as_targets(model: Any, y: Any, rows: int) -> Array:
         raise InputError(f"X has {rows} rows but y has {len(targets)}")
     if gaps := int(pd.isna(targets).sum()):
         raise InputError(f"the target is missing (NaN) in {gaps} of {rows} rows: drop those rows")
-    strangers = targets[:1] if targets.dtype.kind in "MmSV" else ()
+    strangers = list(targets[:1]) if targets.dtype.kind in "MmSV" else []
     if targets.dtype == object:
         strangers = [t for t in targets if not isinstance(t, str | numbers.Number | np.bool_)]
-    if len(strangers):
+    if strangers:
         raise InputError(
             f"Unknown label type: rules cannot answer {strangers[0]!r:.60}. Make the target text "
             "or numbers, as with y.astype(str)"

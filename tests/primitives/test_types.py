@@ -166,7 +166,7 @@ def random_domain(rng):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(4))
 def test_whatever_is_learned_is_well_typed_and_can_be_printed_saved_and_exported(seed, tmp_path):
     rng = np.random.default_rng(seed)
     X, domain = mixed_table(rng), random_domain(rng)
