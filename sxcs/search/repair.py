@@ -13,6 +13,7 @@ from ..conditions.readability import MAX_WEIGHTS, is_readable
 from ..memory.memory import Memory
 from ..primitives import basic, extra
 from ..primitives.places import km_between
+from ..primitives.sets import is_of_a_domain
 from ..primitives.terminals import Variable
 from ..primitives.tree import Path, Tree, clauses_of
 from ..primitives.types import Boolean
@@ -221,8 +222,8 @@ def _filled(grower: TreeGrower, tree: Tree, hole: Path, finder: SplitFinder, rng
     for position in hole:
         part = part.operands[position]
     parts = grower.alternatives(part, ALTERNATIVES, rng)
-    if any(node.arity and not node.shipped for node in part):  # It may not take any operand.
-        parts = list(filter(finder.language.type_of, parts))
+    if any(node.arity and is_of_a_domain(node) for node in tree):  # It may not take any operand.
+        parts = [p for p in parts if finder.language.type_of(tree.replace(hole, p))]
     if len(parts) < 2 or getattr(part.root, "is_text", False):
         return tree
     open_tree = tree.replace(hole, Tree(Variable(HOLE, part.root.ret)))

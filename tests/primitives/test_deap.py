@@ -6,16 +6,19 @@ import operator
 import pickle
 import random
 import warnings
+from collections import Counter
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from deap import gp
+from generated import loans
 from random_trees import COLOUR, VARIABLES, X, Y, random_condition, random_rows
 
 import sxcs
 from sxcs.data.columns import encode
+from sxcs.engine.discovery import Discovery
 from sxcs.primitives import DEFAULT, Boolean, Category, Number, basic, extra, primitive
 from sxcs.primitives.deap_export import to_deap
 from sxcs.primitives.deap_sets import from_deap
@@ -178,3 +181,25 @@ def test_the_set_of_a_boolean_table():
             gp.PrimitiveTree(gp.genFull(pset, 1, 3)), partial(gp.genGrow, min_=0, max_=2), pset
         )
         assert gp.compile(tree, pset)(True, False) in (True, False, None)
+
+
+@pytest.mark.parametrize("rate", [0.2, 1])
+def test_a_users_operators_run_at_the_rates_asked_for(rate):
+    calls, breed = Counter(), Discovery.breed
+
+    def counted(name, function):
+        return lambda *given: calls.update([name]) or function(*given)
+
+    model = sxcs.SXCSClassifier(
+        primitives=[*basic.LOGIC, *basic.COMPARISON],
+        crossover=counted("crossover", gp.cxOnePoint),
+        mutation=counted("mutation", lambda tree: [tree]),
+        parameters={"crossover_rate": rate, "mutation_rate": rate},
+        trials=300,
+        random_state=0,
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Discovery, "breed", counted("breed", breed))
+        model.fit(*loans())
+    for name in ("crossover", "mutation"):
+        assert calls[name] / calls["breed"] == pytest.approx(rate, abs=0.08)

@@ -191,7 +191,7 @@ def test_whatever_is_learned_is_well_typed_and_can_be_printed_saved_and_exported
         rules = sxcs.RuleSet((Rule(tree, 1),), 0, language.variables)
         again = sxcs.RuleSet.parse(repr(rules), rules.variables, primitives=own)
         assert (again.predict(X) == rules.predict(X)).all(), rules
-        assert_exports_agree(rules, X)
+        assert_exports_agree(rules, X.astype({"zone": int}))
 
 
 @pytest.mark.parametrize(

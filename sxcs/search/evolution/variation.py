@@ -80,7 +80,8 @@ class Variation:
 
     def random_call(self) -> Tree | None:
         """One primitive on random columns, or on constants where it takes only those."""
-        return self._applied(self.rng.choice(self.calls), {})
+        call = self._applied(self.rng.choice(self.calls), {})
+        return call if call and self.kind(call) else None
 
     def litters(self, part: Tree, mates: list[Tree]) -> Iterator[Litter]:
         """What could stand in the place of a part."""
