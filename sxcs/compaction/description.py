@@ -17,6 +17,7 @@ from . import kernels
 RULE_BITS = 4.0  # What a rule costs besides its clauses.
 THEORY_WEIGHT = 0.8  # Many conditions say the same, so their bits overstate their freedom.
 EXACT_ERROR_BITS = 1e4
+ODD_DEFAULT_BITS = 6.0  # Gaps and new categories fall to the default, so the commonest is safest.
 Draft = list[tuple[Condition, int]]  # A list's rules, apart from any numbering of clauses.
 
 
@@ -46,7 +47,7 @@ class Description:
 
     def __post_init__(self) -> None:
         self.rows: Array = np.bitwise_or.reduce(self.right) & self.clauses.truth[ALWAYS]
-        self.size = int(count(self.rows))
+        self.size, self.commonest = int(count(self.rows)), int(count(self.right).argmax())
 
     def entry(self, numbers: list[int], action: int) -> Entry:
         bits = RULE_BITS + sum(self.clauses.facts["bits"][numbers].tolist())
@@ -71,12 +72,11 @@ class Description:
 
     def cost(self, rules: DecisionList) -> float:
         """Infinite if a rule decides too few rows."""
-        _, errors, fewest = self._tally(rules.entries)
-        return (
-            self.theory_bits(rules) + self.error_bits(errors)
-            if fewest >= self.min_rows
-            else math.inf
-        )
+        default, errors, fewest = self._tally(rules.entries)
+        if fewest < self.min_rows:
+            return math.inf
+        odd = default != self.commonest and not self.exact
+        return self.theory_bits(rules) + self.error_bits(errors) + ODD_DEFAULT_BITS * odd
 
     def supported(self, rules: DecisionList) -> DecisionList:
         """Without the rules that decide too few rows."""

@@ -15,6 +15,7 @@ from ..primitives.tree import Tree
 from ..primitives.types import Array
 from ..rules.rule import Label, Rule
 from ..rules.ruleset import RuleSet
+from ..search.fitted import fitted_sum
 from ..search.objective import CAUTION, CAUTION_PER_BIT, Objective, Target
 from ..search.repair import Fit, Repair
 from . import kernels
@@ -23,6 +24,8 @@ from .tidy import tidy
 
 SWEEPS = 6
 MAX_SUMS = 8
+KEPT = 0.7  # The chance that a rule stays when a list is shaken.
+SUM_TRIES = 2  # Of the tries at a new shape for a rule, so many fit a sum.
 MOST_PLACES = 40  # Of a long list, that are tried for a new rule.
 LOOK_AHEAD = 8  # Rules that a growing list may gain without getting any cheaper.
 
@@ -154,6 +157,13 @@ class ListSearch(Description):
                 break
         return rules
 
+    def shaken(self, rules: DecisionList, shakes: int, reshapes: int = 0) -> DecisionList:
+        """Again and again, knock out some rules, mend the list, and keep the better."""
+        for _ in range(shakes * (len(rules.entries) > 1)):
+            kept = [entry for entry in rules.entries if self.rng.random() < KEPT]
+            rules = min(rules, self.refine(self.listed(kept), reshapes, sweeps=2), key=self.cost)
+        return rules
+
     def rounded(self, rules: DecisionList) -> DecisionList:
         """The same rules with rounder cuts, where the rows do not speak against them."""
         for at, entry in enumerate(rules.entries if self.polish and not self.exact else ()):
@@ -235,8 +245,11 @@ class ListSearch(Description):
             self._polished[key] = numbers
         if reshapes:
             numbers = repair.shrunk(numbers, target)
-        for _ in range(reshapes):
-            rival = repair.improve(numbers, target, self.rng)
+        for attempt in range(reshapes):
+            if attempt < SUM_TRIES and repair.can_sum:
+                rival = repair.climb(repair.fitted(fitted_sum, numbers, target, self.rng), target)
+            else:
+                rival = repair.improve(numbers, target, self.rng)
             if repair.loss(rival, target) < repair.loss(numbers, target):
                 numbers = rival
         return self.entry(numbers, entry.action)

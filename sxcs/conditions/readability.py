@@ -7,11 +7,13 @@ from .language import Language
 
 # In bits, on top of the description length.
 SURCHARGES = {basic.xor: 14.0, basic.or_: 8.0, basic.is_missing: 5.0}
-ARITHMETIC_BITS = 2.0  # A search tries far more expressions than it does plain tests.
-FORMULA_BITS = 4.0  # Once, for a test that is more than one column against a constant.
+ARITHMETIC_BITS = 2.5  # A search tries far more expressions than it does plain tests,
+SUM_BITS = 0.75  # and a sum is the easiest of them to read.
+FORMULA_BITS = 1.0  # Once, for a test that is more than one column against a constant.
 DIGIT_BITS = 3.3
 MAX_WEIGHTS = 4  # The most columns in a test with fitted weights, unless the user says otherwise,
 MOST_COLUMNS = 6  # and in one without.
+_LINEAR = (basic.add, basic.subtract, extra.weigh)
 
 
 def price(language: Language, tree: Tree) -> float:
@@ -31,7 +33,7 @@ def _surcharge(tree: Tree) -> float:
     if node.ret is Boolean:
         own = SURCHARGES.get(node, 0.0)
     else:
-        own = ARITHMETIC_BITS + sum(
+        own = (SUM_BITS if node in _LINEAR else ARITHMETIC_BITS) + sum(
             constant_bits(o.root.value)
             for o in tree.operands
             if o.is_constant and isinstance(o.root.value, float)

@@ -29,6 +29,9 @@ PATIENCE = 400  # Trials without a better list after which a run with no set bud
 MOST_TRIALS = 6000  # and the most that it takes.
 CLASSIC_TRIALS = 20_000
 NOISE, NOISY_MIN_ROWS = 0.005, 4  # The share of errors past which a rule needs so many rows.
+# Past so many rows the price of detail rises, up to so many times, so that lists stay readable.
+AMPLE_ROWS, DEAREST = 1000, 2.0
+SHAKES = 3
 RESHAPES = 4  # Tries at a new shape for each rule of the final list, in each sweep.
 
 
@@ -91,6 +94,7 @@ class Labels(Task):
 
     def compact(self, done: int) -> bool:
         controller, memory, wishes = self.controller, self.memory, self.wishes
+        search_rows = memory.size * controller.statistics.objective.hit_weight
         self.search = search = ListSearch(
             Repair(memory, controller.representation, wishes.max_weights),
             pack(memory.payoffs == REWARD, memory.clauses.truth.shape[1]),
@@ -101,7 +105,7 @@ class Labels(Task):
             polish=self.guided,
             usable=self.usable,
             stop=self.watch.deadline(COMPACTION_SHARE, GRACE * (self.best_cost == math.inf)),
-            parsimony=wishes.parsimony,
+            parsimony=wishes.parsimony * min(max(search_rows / AMPLE_ROWS, 1) ** 0.5, DEAREST),
             min_rows=self._min_rows(),
             counted=self.originals,
         )
@@ -122,6 +126,7 @@ class Labels(Task):
                 fitted = search.grow_fitted(fit)
                 finalists += [fitted, search.refine(fitted)]
             finalists.append(search.refine(min(finalists, key=search.cost), RESHAPES))
+            finalists.append(search.shaken(finalists[-1], SHAKES, reshapes=1))
         chosen = search.rounded(steadiest(finalists, search))
         stop = self.watch.deadline(1, GRACE)
         lists = [chosen, *front_of(search, chosen)]
