@@ -1,4 +1,4 @@
-"""What rehearsal, repair and proofs by sympy each buy: the default preset without each in turn."""
+"""What each part of learning buys: the default preset without each in turn."""
 
 from statistics import mean
 
@@ -12,6 +12,8 @@ VARIANTS = {
     "no rehearsal": {"rehearsal": False},
     "no repair": {"repair": False},
     "no proofs": {"proofs": False},
+    "no GA": {"ga_niche": "off"},
+    "no crossover": {"crossover_rate": 0},
 }
 BUDGETS = {"multiplexer-11": 20_000, "multiplexer-20": 40_000, "multiplexer-37": 40_000}
 USUAL_TABLES = ("vote", "tic-tac-toe", "balance-scale", "wine")

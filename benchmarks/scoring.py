@@ -12,11 +12,19 @@ from peers import Learner, Model
 
 import sxcs
 
+WIDE = 6  # A rule that names more columns is hard to read.
+
+
+class Rules(Model):
+    wide = 0
+
 
 def rule_learner(**arguments: Any) -> Learner:
     def learn(X: Any, y: Any, seed: int) -> Model:
         model = sxcs.SXCSClassifier(random_state=seed, **arguments).fit(X, y)
-        return Model(model.predict, len(model.rules_), model.rules_.size)
+        found = Rules(model.predict, len(model.rules_), model.rules_.size)
+        found.wide = sum(len(rule.condition.variables) > WIDE for rule in model.rules_)
+        return found
 
     return learn
 
@@ -43,4 +51,5 @@ def _score(learn: Learner, split: Split, seed: int) -> Row:
         model, seconds = timed(learn, split.X, labels, seed)
         answers, _ = timed(model.predict, split.X_test)
     accuracy = 100 * np.mean(classes[answers] == split.y_test.to_numpy())
-    return {"accuracy": accuracy, "rules": model.rules, "nodes": model.nodes, "seconds": seconds}
+    sizes = {"rules": model.rules, "nodes": model.nodes, "wide": getattr(model, "wide", 0)}
+    return {"accuracy": accuracy, **sizes, "seconds": seconds}

@@ -6,15 +6,16 @@ from statistics import mean
 
 import peers
 from common import Report, Row, combined, options, progress, some_of
-from data import BUNDLED, IN_FOLDER, SUITE, TABLES
+from data import BUNDLED, IN_FOLDER, TABLES, TWENTY
 from scoring import rule_learner, score, warm_up
 
 from sxcs.primitives import COUNTING, DEFAULT
 
 LEARNERS = {"sxcs": rule_learner(), **peers.USUAL, **peers.SLOW}
 COUNTER = rule_learner(primitives=[*DEFAULT, *COUNTING])  # The bar for monks-2 allows these.
+USUAL = [table for table in TABLES if table not in ("letter", "hypothyroid")]
 QUICK = ("vote", "tic-tac-toe", "balance-scale", "penguins", "monks-1", "wine", "light-sensors")
-MEAN = "suite mean"
+MEAN = "mean of the twenty"
 MEASURES = {
     "accuracy": "Held-out accuracy, %",
     "rules": "Rules (a tree's leaves; FIGS's splits)",
@@ -22,7 +23,7 @@ MEASURES = {
     "seconds": "CPU seconds a fit, with any tuning",
 }
 BARS = {
-    MEAN: {"accuracy": 92, "rules": 12, "nodes": 120},
+    MEAN: {"accuracy": 89.5, "nodes": 70},
     "tic-tac-toe": {"accuracy": 99.5, "rules": 10},
     "mushroom": {"accuracy": 99.8, "rules": 10},
     "balance-scale": {"accuracy": 99.5, "rules": 3},
@@ -35,8 +36,7 @@ BARS = {
 }
 # The peers whose best accuracy sets a bar, and how many points below it the bar is.
 RIVALS = {
-    MEAN: (("boosting",), 0),
-    **dict.fromkeys(SUITE, (("cart", "ripper", "figs"), 1.5)),
+    **dict.fromkeys(TWENTY, (("cart",), 1.5)),
     **dict.fromkeys(BUNDLED, (("logistic",), 1.5)),
 }
 Results = dict[str, dict[str, Row]]  # By table, then by learner.
@@ -48,7 +48,7 @@ def main() -> None:
         "--learners", type=some_of(LEARNERS), default=["sxcs", *peers.USUAL], metavar="A,B"
     )
     parser.add_argument(
-        "--tables", type=some_of([*TABLES, "suite"]), metavar="A,B", help='"suite" is all eleven'
+        "--tables", type=some_of([*TABLES, "suite"]), metavar="A,B", help='"suite" is the twenty'
     )
     parser.add_argument(
         "--include",
@@ -59,11 +59,11 @@ def main() -> None:
         help="show an earlier run's accuracy and sizes too; its times are not comparable",
     )
     arguments = parser.parse_args()
-    asked = arguments.tables or (QUICK if arguments.quick else TABLES)
-    tables = [table for name in asked for table in (SUITE if name == "suite" else [name])]
+    asked = arguments.tables or (QUICK if arguments.quick else USUAL)
+    tables = [table for name in asked for table in (TWENTY if name == "suite" else [name])]
     if not arguments.folder:
         tables = [table for table in tables if table not in IN_FOLDER]
-    for table in set(tables) & set(SUITE):
+    for table in set(tables) & set(TWENTY):
         if not (arguments.folder / f"{table}.csv").is_file():
             parser.error(f"there is no {table}.csv in {arguments.folder}")
 
@@ -100,11 +100,11 @@ def include(results: Results, earlier: Results) -> None:
 
 def with_mean(results: Results) -> Results:
     """Add the mean of each learner that was run on the whole suite."""
-    if not all(table in results for table in SUITE):
+    if not all(table in results for table in TWENTY):
         return results
-    whole = [name for name in LEARNERS if all(name in results[table] for table in SUITE)]
-    means = {name: combined([results[table][name] for table in SUITE], mean) for name in whole}
-    return {table: results[table] for table in SUITE} | {MEAN: means} | results
+    whole = [name for name in LEARNERS if all(name in results[table] for table in TWENTY)]
+    means = {name: combined([results[table][name] for table in TWENTY], mean) for name in whole}
+    return {table: results[table] for table in TWENTY} | {MEAN: means} | results
 
 
 def add_bars(report: Report, results: Results) -> None:
@@ -119,9 +119,13 @@ def add_bars(report: Report, results: Results) -> None:
             best, name = max((by_learner[name]["accuracy"], name) for name in rivals)
             report.bar(f"{table}: accuracy, by {name}", ours["accuracy"], "at least", best - slack)
         theirs = by_learner.get("boosting", {})
+        if table == MEAN:
+            report.bar(
+                "share of rules over six columns", ours["wide"] / ours["rules"], "at most", 0.05
+            )
         if table == MEAN and "seconds" in ours and "seconds" in theirs:
             ratio = ours["seconds"] / theirs["seconds"]
-            report.bar("suite: fit time over boosting's", ratio, "at most", 10)
+            report.bar("fit time over boosting's", ratio, "at most", 4)
 
 
 if __name__ == "__main__":
