@@ -32,14 +32,19 @@ def steadiest(finalists: Sequence[DecisionList], search: ListSearch) -> Decision
         and count(search.wrong(rules)) <= 2 * errors + 2
     ]
     numeric = [i for i, variable in enumerate(memory.variables) if is_numeric(variable.ret)]
-    if memory.size > MAX_ROWS or len(numeric) < 2 or len(finalists) < 2:
+    if memory.size > MAX_ROWS or len(numeric) < 2 or len(finalists) < 2 or search.stop():
         return best
-    values = np.tile(memory.values[:, : memory.size], COPIES)
-    blur = _spacing(values[numeric, : memory.size])
-    noise = np.random.default_rng(search.rng.getrandbits(64)).normal(size=values[numeric].shape)
-    values[numeric] += blur[:, None] * noise
-    columns = {variable.name: values[i] for i, variable in enumerate(memory.variables)}
-    blurred = Inputs(columns, values.shape[1], memory.vocabulary)
+    blur = dict(zip(numeric, _spacing(memory.values[numeric, : memory.size]).tolist(), strict=True))
+    rng = np.random.default_rng(search.rng.getrandbits(64))
+    used = {v for rules in finalists for c, _ in search.draft(rules) for v in conjoin(c).variables}
+    columns = {
+        variable.name: rng.normal(
+            np.tile(memory.values[at, : memory.size], COPIES), blur.get(at, 0)
+        )
+        for at, variable in enumerate(memory.variables)
+        if variable in used
+    }
+    blurred = Inputs(columns, COPIES * memory.size, memory.vocabulary)
     payoffs = np.tile(memory.payoffs[:, : memory.size], COPIES)
 
     def cost(rules: DecisionList) -> float:

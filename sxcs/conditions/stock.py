@@ -28,16 +28,18 @@ SAMPLE = 2500  # Rows in which candidates are sought.
 
 
 def stock_literals(language: Language, inputs: Inputs) -> list[Tree]:
-    """The clauses that repair can always draw on."""
+    """The clauses that repair can always draw on. A plain number left out of `inputs` has none."""
     stock: list[Tree | None] = []
-    for variable in language.variables:
+    variables = [variable for variable in language.variables if variable.name in inputs.columns]
+    cuts = min(CUTS, ALL_CUTS // len(variables) + 1)
+    for variable in variables:
         column = inputs.columns[variable.name]
         present = column[~np.isnan(column)]
         tests: list[Tree | None] = []
         if variable.ret is Boolean:
             tests.append(bit(variable, True))
         elif not issubclass(variable.ret, Category):
-            stock += _threshold_tests(language, Tree(variable), present)
+            stock += _threshold_tests(language, Tree(variable), present, cuts)
         elif not issubclass(variable.ret, Text):
             stock += _category_tests(language, variable, inputs, present)
         if len(present) < len(column) and language.has(basic.is_missing):
@@ -49,7 +51,7 @@ def stock_literals(language: Language, inputs: Inputs) -> list[Tree]:
             stock += [call, opposite(language, call)]
         else:
             values = inputs.evaluate(call)
-            stock += _threshold_tests(language, call, values[~np.isnan(values)])
+            stock += _threshold_tests(language, call, values[~np.isnan(values)], cuts)
     return [clause for clause in stock if clause]
 
 
@@ -68,11 +70,12 @@ def _category_tests(
     return [among(language, variable, group) for group in groups]
 
 
-def _threshold_tests(language: Language, subject: Tree, present: Array) -> list[Tree | None]:
+def _threshold_tests(
+    language: Language, subject: Tree, present: Array, cuts: int
+) -> list[Tree | None]:
     kind, values = subject.root.ret, np.unique(present)
     ranked = issubclass(kind, Ordinal) and not issubclass(kind, Date) and len(values) <= LEVELS
     below = np.arange(len(values) - 1)
-    cuts = min(CUTS, ALL_CUTS // len(language.variables) + 1)
     if len(below) > cuts and not ranked:
         quantiles = np.sort(present)[np.arange(1, cuts + 1) * (len(present) - 1) // (cuts + 1)]
         below = np.unique(np.searchsorted(values[:-2], quantiles))
@@ -106,7 +109,10 @@ def _domain_calls(language: Language, inputs: Inputs) -> Iterator[Tree]:
             yield from filter(language.type_of, [Tree(km_between, *here, *there)])
     for signature in filter(_is_listable, language.signatures):
         fixed = [kind for kind in signature.args if language.is_constant_only(kind)]
-        options = [[None] if k in fixed else language.leaves.get(k, []) for k in signature.args]
+        options = [
+            [None] if k in fixed else _given(language.leaves.get(k, []), inputs)
+            for k in signature.args
+        ]
         for operands in islice(filter(_are_distinct, product(*options)), CALLS):
             if not fixed:
                 yield from filter(language.type_of, [Tree(signature.primitive, *operands)])  # type: ignore[arg-type]
@@ -154,3 +160,7 @@ def _candidates(kind: Type, variable: Variable, inputs: Inputs) -> list[Any]:
         rows.update(dict.fromkeys(kind.found_in(texts[int(value)] if texts else value), count))
     common = [found for found, count in rows.items() if count >= LEAST_ROWS]
     return sorted(common, key=lambda found: (-rows[found], -len(str(found)), found))
+
+
+def _given(leaves: list[Tree], inputs: Inputs) -> list[Tree]:
+    return [leaf for leaf in leaves if leaf.root.name in inputs.columns]

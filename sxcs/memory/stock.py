@@ -1,14 +1,19 @@
 """Keeping the clause table stocked for repair, and no larger than it need be."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from ..conditions.base import Representation
+from ..primitives.inputs import Inputs
 from ..primitives.tree import Tree
+from ..primitives.types import Array, Number
 from .memory import Memory
 
 SLACK = 256  # Unused clauses that may gather before a sweep.
+MOST_NUMBERS = 300  # Of more numeric columns, the rest are left to covering and mutation.
 
 
 @dataclass
@@ -28,7 +33,7 @@ class Stock:
             self.sweep_at = len(clauses) * 5 // 4 + SLACK
 
     def restock(self) -> None:
-        self._hold(self.representation.stock(self.memory.inputs()))
+        self._hold(self.representation.stock(self._telling_inputs()))
         self.stocked_at = self.memory.arrivals
 
     def snapshot(self) -> dict[str, Any]:
@@ -38,6 +43,31 @@ class Stock:
         self.stocked_at, self.sweep_at = int(state["at"]), int(state["sweep_at"])
         self._hold(self.memory.clauses.decode(state["clauses"]))
 
+    def _telling_inputs(self) -> Inputs:
+        """The remembered inputs, less those numbers of a wide table that tell least."""
+        memory, inputs = self.memory, self.memory.inputs()
+        numbers = [at for at, variable in enumerate(memory.variables) if variable.ret is Number]
+        if len(numbers) <= MOST_NUMBERS:
+            return inputs
+        values, payoffs = (
+            _centred(rows[:, : memory.size]) for rows in (memory.values[numbers], memory.payoffs)
+        )
+        ranked = np.argsort(-np.abs(values @ payoffs.T).max(axis=1), kind="stable")
+        idle = {memory.variables[numbers[at]].name for at in ranked[MOST_NUMBERS:]}
+        return replace(
+            inputs,
+            columns={name: inputs.columns[name] for name in inputs.columns if name not in idle},
+        )
+
     def _hold(self, clauses: Iterable[Tree]) -> None:
         self.numbers = self.memory.clauses.encode(clauses)
         self.representation.take_stock(list(self.memory.clauses.decode(self.numbers)))
+
+
+def _centred(rows: Array) -> Array:
+    """Each row less its mean, at unit length. A gap counts as the mean."""
+    with np.errstate(all="ignore"):
+        offsets = np.nan_to_num(
+            rows - np.nansum(rows, 1, keepdims=True) / (rows == rows).sum(1, keepdims=True)
+        )
+        return np.nan_to_num(offsets / np.linalg.norm(offsets, axis=1, keepdims=True))  # type: ignore[no-any-return]
