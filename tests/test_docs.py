@@ -13,7 +13,7 @@ from sxcs.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-WITH_COMMANDS = ("README.md", "tutorial.md")
+WITH_COMMANDS = ("README.md", "tutorial.md", "decisions.md")
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 FILE = re.compile(r"\.(csv|tsv|xlsx|parquet|json|py|txt)$")
 WRITES = ("--out", "--curves", ">")

@@ -23,7 +23,7 @@ from ..rules.rule import Label, Rule
 from ..rules.ruleset import RuleSet
 from .monotone import Slopes, direction, may_raise
 
-LUCK = 0.3  # Nats for each bit of a rule, where there is much noise,
+LUCK = 0.4  # Nats for each bit of a rule, where there is much noise,
 NOISY = 0.15  # which is from this error rate up.
 TERM_LUCK = 0.1  # A scorecard's terms are not chosen for their rates, and are held to their price.
 PRIOR_ROWS = 0.5  # Of the usual mix, so that no rule claims certainty.
@@ -91,8 +91,8 @@ class Calibrator:
                 continue
             k, size = self.classes.index(subjects[at]), seen[at].sum()  # type: ignore[arg-type]
             observed, rate = seen[at, k] / size, float(expected[at, k] / expected[at].sum())
-            # How much luck there was is itself unsure: it may be none, or half as much again.
-            ends = np.clip([observed, rate - (observed - rate) / 2], 0, 1)
+            # How much luck there was is itself unsure: it may be none, or twice as much.
+            ends = np.clip([observed, 2 * rate - observed], 0, 1)
             # A list prints the probability too, and a reader should see one number.
             rate = rules.probabilities[at][k] if rules.probabilities else rate
             ends = np.append(ends, rate)

@@ -1,9 +1,8 @@
 """The points form: the controller learns as for a list, and a scorecard draws on what it found."""
 
 import math
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -23,12 +22,14 @@ from ..rules.ruleset import RuleSet
 from ..running.progress import Watch
 from .controls import Controls
 from .labels import Labels
-from .learning import Learned, MakeTask, Task, Wishes
+from .learning import GRACE, Learned, MakeTask, Task, Wishes
 from .lists import calibrator, load_rows
 from .quantity import Quantity
 
-EVOLUTION_SHARE = 0.4  # Of a time limit.
-GRACE = 0.5  # Seconds that the scorecard gets even after a stop, so that there is a model to keep.
+LIST_SHARE, POINTS_SHARE = (
+    0.4,
+    0.85,
+)  # Of a time limit: when the list, and the points, must be done.
 MOST_OWN = 32  # Clauses with the user's primitives that are taken from the population.
 _USUAL = {*basic.LOGIC, *basic.COMPARISON, *basic.ARITHMETIC, weigh}
 
@@ -96,7 +97,7 @@ class Scorecard(Task):
         listing = partial(Labels, labels=classes) if classes else Quantity
         self.listing: Task = listing(controller, lists, watch, usual)
         self.usual_budget = self.listing.usual_budget
-        watch.time_limit = watch.time_limit and EVOLUTION_SHARE * watch.time_limit
+        watch.time_limit = watch.time_limit and LIST_SHARE * watch.time_limit
 
     def begin_round(self, done: int) -> int:
         trials = self.listing.begin_round(done)
@@ -117,42 +118,36 @@ class Scorecard(Task):
         found = self.listing.finish().rules
         rules = [*found, Rule(TRUE, found.default), *self.offered]
         tests = [test for rule in rules for test in _tests_in(rule.condition, language)]
+        tests += [rule.condition for rule in self.offered if rule.condition != TRUE]
         formulas = [part for rule in rules for part in _formulas_in(rule)]
+        rows = self.builder.rows
+        answers = self.builder.frame.classes
+        truth = np.array(answers, object)[rows.targets] if answers else None
+        exact = truth is not None and (found.predict(rows.inputs) == truth).all()
+        self.watch.time_limit = self.time_limit
         self.watch.enter("fitting points")
         return Learned(
             *self.builder.build(
                 language,
                 controller.memory.clauses.decode(controller.stock.numbers),
                 controller.rng,
-                self._stopper(),
+                self.watch.deadline(POINTS_SHARE, GRACE),
                 evolved=[*tests, *_own_clauses(controller)],
                 formulas=formulas,
+                faultless=[rule.condition for rule in found if exact],
                 max_terms=wishes.max_rules,
                 min_rows=wishes.min_rows,
                 parsimony=wishes.parsimony,
             )
         )
 
-    def _stopper(self) -> Callable[[], bool]:
-        watch, began = self.watch, time.monotonic()
-        watch.time_limit = limit = self.time_limit
-
-        def stop() -> bool:
-            now = time.monotonic()
-            late = limit is not None and now > watch.started + limit and watch.out_of_time()
-            return now > began + GRACE and (late or watch.stopped_by in ("interrupt", "callback"))
-
-        return stop
-
 
 def _tests_in(condition: Tree, language: Language) -> Iterator[Tree]:
-    """A condition, its clauses and their opposites. A sum with weights is better said in terms."""
+    """Its clauses and their opposites. A sum with weights is better said in terms."""
     clauses = [clause for clause in clauses_of(condition) if weigh not in clause]
     yield from clauses
     opposites = [opposite(language, clause) for clause in clauses if clause.depth > 1]
     yield from filter(language.admits, filter(None, opposites))
-    if len(clauses) > 1 and weigh not in condition:
-        yield condition
 
 
 def _formulas_in(rule: Rule) -> Iterator[Tree]:

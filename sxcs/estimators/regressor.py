@@ -1,5 +1,6 @@
 """Rules with formulas for a table's quantity, behind scikit-learn's interface."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -7,11 +8,12 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..conditions.deap_operators import DeapOperator
+from ..data.cells import listed
 from ..data.rows import Rows
 from ..engine.transfer import population_frame
 from ..primitives.errors import InputError
 from ..primitives.types import Array
-from ..rules.ruleset import RuleSet
+from ..rules.ruleset import RuleSet, encode_for
 from ..running.progress import Callback
 from .base import RuleLearner
 from .controls import Controls
@@ -75,7 +77,16 @@ class SXCSRegressor(RegressorMixin, RuleLearner):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         frame = self._frame(X, reset=False)
-        return self.rules_.predict(frame)
+        inputs = encode_for(self.rules_, frame)
+        answers = self.rules_.predict(inputs)
+        if (lost := np.isnan(answers)).any():
+            names = [v.name for v in self.rules_.used_variables]
+            gaps = [name for name in names if np.isnan(inputs.columns[name][lost]).any()]
+            cause = f"gaps in {listed(gaps)}" if gaps else "values that a formula cannot take"
+            warnings.warn(
+                f"{lost.sum()} of {len(lost)} predictions are NaN, from {cause}", stacklevel=2
+            )
+        return answers
 
     @property
     def population_(self) -> Any:

@@ -68,11 +68,13 @@ class Figures:
             text = f"applies to {count} of {self.decided[-1]} {self.rows}"
         else:
             text = f"decides {count} of {sum(self.decided)} {self.rows}"
+        interval = self.interval_text(position)
+        if interval and self.estimates and self.measure in (RATE, ACCURACY):
+            return f"{text}, expect {interval} {subject if self.measure == RATE else 'right'}"
         if score and self.measure == RATE:
             text += f", {'expect ' * bool(self.estimates)}{score} {subject}".rstrip()
         elif score:
             text += f", {self.title} {score}"
-        interval = self.interval_text(position)
         return f"{text} ({interval})" if score and interval else text
 
 

@@ -149,26 +149,20 @@ def remark(rules: Model, position: int) -> str:
 
 def legend(rules: Model) -> list[str]:
     """How the rules answer."""
-    gaps = "with a value missing, a test and its opposite fail."
+    gaps = "with a value missing, a test and its opposite fail"
     if rules.form == "list":
-        formulas = ["A formula that needs a missing value gives a missing value."]
-        return [f"The first true rule decides; {gaps}", *formulas * rules.has_formulas]
-    sentences = [f"Every true rule adds its points; {gaps}"]
-    if any(points.per for points in rules.points):
-        sentences.append("A formula that needs a missing value adds nothing.")
-    return [*sentences, _verdict(rules)]
+        return [f"The first true rule decides; {gaps}{', as do formulas' * rules.has_formulas}."]
+    numeric = ", as do formulas" * any(points.per for points in rules.points)
+    return [f"Every true rule adds its points; {gaps}{numeric}.", _verdict(rules)]
 
 
 def figures_legend(rules: Model) -> list[str]:
-    sentences = []
-    if rules.probabilities is not None:
-        rest = "; classes not named share the rest." if len(rules.classes) > 2 else "."
-        sentences.append(f"After each answer is its probability{rest}")
+    sentences = ["Brackets hold probabilities."] * (rules.probabilities is not None)
     if any(figures and any(figures.intervals) for figures in (rules.figures, rules.held_out)):
-        sentences.append("Ranges in brackets are 90% intervals.")
-    if rules.figures and rules.figures.estimates:
-        sentences.append("Expected figures allow for the rules having been chosen on those rows.")
-    return [" ".join(sentences)] if 0 < len(" ".join(sentences)) < WIDTH else sentences
+        expected = rules.figures and rules.figures.estimates
+        luck = " that allow for luck in choosing rules" if expected else ""
+        sentences.append(f"Ranges are 90% intervals{luck}.")
+    return [" ".join(sentences)] if sentences else []
 
 
 def _verdict(rules: Model) -> str:

@@ -230,7 +230,7 @@ def test_starting_rules_that_are_dropped_are_reported():
     assert "1 of the 2 starting rules were changed or dropped (numbers 2); --pin" in notes
 
 
-@pytest.mark.parametrize("form", ["points"])
+@pytest.mark.parametrize("form", ["list", "points"])
 def test_any_row_of_the_front_can_be_picked(risks, form):
     flags = f"--form {form} --ignore share --front --pick 1 --test test.csv --out model.json"
     printed = sxcs(f"{QUICK} {flags}").stdout

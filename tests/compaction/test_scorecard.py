@@ -34,11 +34,11 @@ def build(X, y, stop=bool, limits=Limits(), **options):  # noqa: B008
 
 @pytest.mark.parametrize("seed", range(3))
 def test_weak_signals_add_up_to_true_probabilities_in_small_whole_points(seed):
-    card, _ = build(*applicants(1500, seed)[:2])
+    card, _ = build(*applicants(1500, seed)[:2], parsimony=3)
     fresh, _, chances = applicants(3000, 9)
     assert np.abs(card.predict_proba(fresh)[:, 0] - chances).mean() < 0.06
     steps = [points.amounts[0] for points in card.points if not points.per]
-    assert len(card) <= 12 and all(step == round(step) and abs(step) <= 20 for step in steps)
+    assert len(card) <= 8 and all(step == round(step) and abs(step) <= 20 for step in steps)
     assert RuleSet.parse(repr(card)) == card
 
 
@@ -76,19 +76,19 @@ def test_a_gap_counts_as_a_usual_value():
 
 
 def test_the_front_the_dial_and_the_limits():
-    X = numbers(500, names="abcdefgh")
-    odds = (X - 5) @ 0.7 ** np.arange(8) / 2 + 3 * ((X.g > 5) & (X.h > 5))
+    X = numbers(300, names="abcdefgh")
+    odds = (X - 5) @ 0.7 ** np.arange(8) / 2 + 8 * ((X.g > 5) & (X.h > 5)) - 2
     y = odds > np.random.default_rng(0).logistic(size=len(X))
     card, front = build(X, y)
     assert card in front and list(map(len, front[:12])) == list(range(12))
-    assert len(build(X, y, parsimony=20)[0]) < len(card) < len(build(X, y, parsimony=0.1)[0])
+    assert len(build(X, y, parsimony=20)[0]) < len(card) < len(build(X, y, parsimony=0.3)[0])
     short, front = build(X, y, max_terms=3)
     assert len(short) == len(front[-1]) == 3
     assert max(len(clauses_of(rule.condition)) for rule in card) > 1
     plain, _ = build(X, y, limits=Limits(clauses=1))
     assert max(len(clauses_of(rule.condition)) for rule in plain) == 1
-    broad, _ = build(X, y, min_rows=200)
-    assert min(broad.scored(X, y).figures.decided) >= 200 > min(card.scored(X, y).figures.decided)
+    broad, _ = build(X, y, min_rows=120)
+    assert min(broad.scored(X, y).figures.decided) >= 120 > min(card.scored(X, y).figures.decided)
 
 
 def test_a_stop_leaves_the_best_card_so_far():

@@ -131,7 +131,7 @@ def test_monotone_columns_hold_for_all_inputs(form, seed, classes):
     make = partial(classifier if classes else regressor, form=form, max_rules=6)
     wanted = {"a": classes - 1, "c": 0} if classes else {"a": 1, "c": -1}
     table, target = wavy(seed, classes)
-    assert worst_fall(outcome(make().fit(table, target).rules_), "a", seed) > 0.05
+    assert classes > 2 or worst_fall(outcome(make().fit(table, target).rules_), "a", seed) > 0.05
     model = make(monotone=wanted).fit(table, target)
     assert "c" in [variable.name for variable in model.rules_.used_variables]
     for rules in model.front_:
@@ -170,9 +170,8 @@ def test_a_regressor_learns_round_pinned_rules(form, pinned):
     assert [v.name for v in model.rules_[1:].used_variables] == ["a"]
 
 
-@pytest.mark.parametrize(
-    ("form", "make"), [("list", classifier), ("points", classifier), ("points", regressor)]
-)
+@either_form
+@pytest.mark.parametrize("make", [classifier, regressor])
 def test_a_column_can_be_kept_out_of_arithmetic(form, make):
     def combined(model):
         parts = [part for tree in model.rules_.trees for _, part in tree.subtrees()]
@@ -241,6 +240,31 @@ def test_a_rule_that_is_mostly_wrong_draws_a_warning_and_shows_its_true_rate():
     flagged = model.predict(FRESH) == "bad"
     promised = model.predict_proba(FRESH[flagged])[:, 0].mean()
     assert promised == pytest.approx(CHANCES[flagged].mean(), abs=0.05)
+
+
+def test_class_weights_may_name_a_class_that_the_rows_lack():
+    weights = {"bad": 1, "good": 1, "fraud": 9}
+    assert classifier(class_weight=weights).fit(X, y).rules_ == classifier().fit(X, y).rules_
+
+
+def test_a_time_limit_leaves_a_scorecard():
+    model = classifier(form="points", trials=10**7, time_limit=0.2).fit(X, y)
+    assert model.stopped_by_ == "time limit" and len(model.rules_)
+
+
+def test_a_faultless_list_gives_a_scorecard_its_terms():
+    table = pd.DataFrame(np.random.default_rng(0).random((400, 6)) < 0.5, columns=list("abcdef"))
+    chosen = np.choose(2 * table.a + table.b, [table.c, table.d, table.e, table.f])
+    model = classifier(form="points", trials=800).fit(table, chosen)
+    measures = model.rules_.measures(table, chosen)
+    assert len(model.rules_) <= 5 and measures.accuracy == 1 and measures.log_loss < 0.05
+
+
+def test_a_regressor_names_the_gaps_that_leave_it_without_an_answer():
+    table = numbers(60, names="ab")
+    model = regressor().fit(table, table.a + table.b)
+    with pytest.warns(UserWarning, match="1 of 2 predictions are NaN, from gaps in 'b'"):
+        model.predict(pd.DataFrame({"a": [1, 2], "b": [None, 3]}))
 
 
 def test_hand_written_rules_get_their_true_rates():

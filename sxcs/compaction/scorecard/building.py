@@ -1,16 +1,17 @@
 """A scorecard from some rows and the conditions that evolution proposes."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
 import numpy as np
 
 from ...conditions.language import Language
+from ...conditions.literals import among
 from ...data.rows import Rows
 from ...primitives.tree import Tree
-from ...primitives.types import Array
+from ...primitives.types import Array, Category
 from ...rules.ruleset import RuleSet
 from ..monotone import Slopes
 from .card import Card
@@ -19,6 +20,7 @@ from .search import Candidate, search
 from .spelling import DOUBLINGS, Speller
 
 FEWEST_ROWS = 10
+MANY_CATEGORIES = range(6, 33)  # The stock has every set of fewer; sets of more are unreadable.
 
 
 class Builder:
@@ -54,12 +56,13 @@ class Builder:
     def build(
         self,
         language: Language,
-        stock: Iterable[Tree],
+        stock: Sequence[Tree],
         rng: Random,
         stop: Callable[[], bool],
         *,
         evolved: Iterable[Tree] = (),
         formulas: Iterable[Tree] = (),
+        faultless: Sequence[Tree] = (),
         max_terms: int | None = None,
         min_rows: int | None = None,
         parsimony: float = 1.0,
@@ -69,15 +72,33 @@ class Builder:
         outputs = len(empty.targets)
         if min_rows is None and empty.numeric:  # The ridge does this for classes.
             min_rows = min(FEWEST_ROWS, len(rows.targets) // 40)
-        parts = stock, evolved, formulas
+        stock = [*stock, *self._category_sets(language)] if stock and outputs == 1 else stock
+        parts = stock, [*evolved, *faultless], formulas
         pool = Pool(language, rows.inputs, *parts, self.slopes, outputs, stop, min_rows)
-        chosen, front = search(pool, empty, rows.digests(), max_terms, parsimony, rng, stop)
+        chosen, front = search(
+            pool, empty, rows.digests(), faultless, max_terms, parsimony, rng, stop
+        )
         self.loss = chosen.loss / float(rows.weights.sum())
         speller = Speller(pool, empty, self.frame, self.counted, self.centre, self.unit)
         best = speller.spell(chosen)
         others = [speller.spell(found) for found in _thinned(front) if found is not chosen]
         by_size = {len(card): card for card in [*others, best]}
         return best, [by_size[size] for size in sorted(by_size)]
+
+    def _category_sets(self, language: Language) -> Iterator[Tree]:
+        """For a column of many categories, those with the highest targets against the rest."""
+        inputs, _, weights = self.rows
+        excess = (
+            self.empty.targets[0] - np.average(self.empty.targets[0], weights=weights)
+        ) * weights
+        for variable in language.variables:
+            if variable.ret is Category and len(variable.categories) in MANY_CATEGORIES:
+                column = inputs.columns[variable.name]
+                held = column == np.array([[inputs.code(c)] for c in variable.categories])
+                order = np.argsort(held @ excess / (held @ weights + FEWEST_ROWS), kind="stable")
+                ranked = [variable.categories[at] for at in order.tolist()]
+                sets = (among(language, variable, ranked[:n]) for n in range(2, len(ranked) - 1))
+                yield from filter(None, sets)
 
 
 def _thinned(front: list[Candidate]) -> list[Candidate]:

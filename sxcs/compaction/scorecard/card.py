@@ -135,6 +135,11 @@ class Card:
     def loss(self) -> float:
         return loss(self.targets, self.totals, self.weights, self.numeric)
 
+    def is_exact(self) -> bool:
+        """Whether it gets every row right and, for classes, has no ramp whose margin could grow."""
+        smooth = not self.numeric and any(term.ramp >= 0 for term in self.terms)
+        return not smooth and is_flawless(self.targets, self.totals, self.numeric)
+
     def penalty(self) -> float:
         return float(self.ridge * (self.points[1:] ** 2).sum() / 2)
 

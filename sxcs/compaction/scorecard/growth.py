@@ -1,21 +1,21 @@
 """Growing a card a term at a time, and mending its terms as it grows."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
 from ...primitives.types import Array
-from .card import Card, Term, is_flawless
-from .pool import Pool
+from .card import Card, Term
+from .pool import DESCRIPTION, Pool, Prices
 from .scans import CLASS_PRICE, Scanner
 
 # Noise is the mean of p(1 - p). The noisier the rows, the more the points are shrunk and the
 # dearer a test is. Each pair is a setting without noise, and its growth with noise.
 RIDGE = (0.2, 25.0)
 PRICE = (0.15, 0.7)
-CLASS_RIDGE = 1 / 3  # With several classes a term must lift one over many, which takes more points.
-NUMERIC_PRICE = 0.3
+JOIN_PRICE = (0.0, 10.0)  # A conjunction has far more ways to fit noise than a test has.
+CLASS_RIDGE = 0.25  # With several classes a term must lift one over many, which takes more points.
+NUMERIC_PRICE = Prices(0.3, 1.8)
 REPEAT_BITS = 8.0  # For each further ramp on a column, since a pile of them is hard to read.
 MERGE_SAVING = 0.4  # The share of a term's price that doing without it must save.
 STRIDE = 7919  # A prime, so that mending visits every term in turn.
@@ -36,7 +36,7 @@ class Grower:
             several = self.pool.outputs > 1
             noise = card.residuals()[1].sum() / card.weights.sum() / (1 + several)
             card.ridge = float(RIDGE[0] + RIDGE[1] * noise) * (CLASS_RIDGE if several else 1)
-            self.price = float(PRICE[0] + PRICE[1] * noise)
+            self.price = Prices(*(low + rate * float(noise) for low, rate in (PRICE, JOIN_PRICE)))
         card.fit(steps=1)
 
     def step(self) -> float:
@@ -85,7 +85,7 @@ class Grower:
                 continue
             card = self.card = before.copy()
             card.drop(before.terms.index(term))
-            if is_flawless(card.targets, card.totals, card.numeric):
+            if card.is_exact():
                 continue
             for other in kin[:2]:
                 if other in self.card.terms:
@@ -94,9 +94,15 @@ class Grower:
             if exact or self.cost(self.card) > self.cost(before) - saving:
                 self.card = before
 
+    def adopt(self, term: Term) -> None:
+        """Add a term for each total that it would serve."""
+        self.card = self.card.copy()
+        self._add_best(self.card, [term], Scanner(self.pool, self.card, self.price))
+        self.adapt()
+
     def is_sure(self, share: float, price: float) -> bool:
         """Whether every term's evidence is past a share of its description length, and a price."""
-        lengths = np.array([self.pool.price(term, math.log(2)) for term in self.card.terms[1:]])
+        lengths = np.array([self.pool.price(term, DESCRIPTION) for term in self.card.terms[1:]])
         return bool((self.card.needs()[1:].sum(axis=1) > share * lengths + price).all())
 
     def shorten(self) -> None:
@@ -116,7 +122,7 @@ class Grower:
             return 0.0
         own = self.pool.families(term)
         repeats = sum(other.ramp >= 0 and self.pool.families(other) == own for other in others)
-        return self.price * REPEAT_BITS * repeats
+        return self.price.bit * REPEAT_BITS * repeats
 
     def _prune(self, card: Card) -> None:
         """Drop what later terms have made idle."""

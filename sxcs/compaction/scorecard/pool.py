@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Iterable
 from functools import reduce
 from itertools import combinations, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,13 +25,22 @@ from .card import Term
 ROWS_PER_BIN, FEWEST_BINS, MOST_BINS = 40, 8, 64
 KNOTS = (0.2, 0.5, 0.8)  # The quantiles at which a ramp may level off.
 LIMIT_BITS = 0.25  # What each limit of a ramp costs.
-JOIN_BITS = 6.0  # And each AND, since a conjunction has far more ways to fit noise than a test.
-TOLL = 0.5  # Nats a bit for what evolution found, since it has seen the rows that judge it.
+TOLL = 0.7  # Nats a bit for what evolution found, since it has seen the rows that judge it.
 LARGEST = 1e100  # Squares of larger values overflow, so those get no ramps.
 
 _SHARED = [("family", "i8"), ("first", "i8"), ("last", "i8"), ("bits", "f8"), ("toll", "f8")]
 TEST = np.dtype([*_SHARED, ("clauses", "i8")])
 RAMP = np.dtype([*_SHARED, ("low", "f8"), ("high", "f8"), ("mean", "f8"), ("unit", "f8")])
+
+
+class Prices(NamedTuple):
+    """Nats for each bit of a term's description, and for each AND."""
+
+    bit: float
+    join: float
+
+
+DESCRIPTION = Prices(math.log(2), 0.0)
 
 
 class Pool:
@@ -106,11 +116,11 @@ class Pool:
         tests = list(term.tests) if self.slopes else []
         return reduce(np.bitwise_and, [self.test_signs[test] for test in tests], self._free)
 
-    def price(self, term: Term, per_bit: float, joined: bool = False) -> float:
+    def price(self, term: Term, prices: Prices, joined: bool = False) -> float:
         """In nats. `joined` includes the price of joining one more test to it."""
         parts = self._parts(term)
         joins = max(len(parts) - 1 + joined, 0)
-        return sum(per_bit * part[3] + part[4] for part in parts) + per_bit * JOIN_BITS * joins
+        return sum(prices.bit * part[3] + part[4] for part in parts) + prices.join * joins
 
     def families(self, term: Term) -> set[float]:
         return {part[0] for part in self._parts(term)}
@@ -138,6 +148,15 @@ class Pool:
                 inside[start:end] = True
             self._truth[test] = inside[self.by_family[int(family)]]
         return self._truth[test]
+
+    def term_for(self, condition: Tree) -> Term | None:
+        """An evolved condition as a term, if the rows told its two sides apart."""
+        truth = self.inputs.holds(condition)
+        subject = found.expression if (found := as_cut(condition)) else condition
+        subjects = (subject, Tree(condition.variables[0]))
+        families = [at for at, own in enumerate(self.subjects) if own in subjects]
+        tests = np.flatnonzero(np.isin(self.tests["family"], families)).tolist()
+        return next((Term((t,)) for t in tests if np.array_equal(self._truth_of(t), truth)), None)
 
     def test_tree(self, test: int) -> Tree:
         spelling = self._spellings[test]

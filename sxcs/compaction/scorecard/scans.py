@@ -7,24 +7,22 @@ import numpy as np
 from ...primitives.types import Array
 from .card import Card, Term
 from .kernels import best_ramps, best_tests, histogram
-from .pool import Pool
+from .pool import Pool, Prices
 
 BEAM = 3
 SHORTLIST = 6  # Families whose best test, and whose best ramp, are looked at closely.
 MOST_TESTS = 4  # In a term, unless evolution found it whole.
-CLASS_PRICE = 1.5  # Nats for each further class that a term moves.
+CLASS_PRICE = 0.7  # Nats for each further class that a term moves.
 Tests = tuple[int, ...]
 
 
 class Scanner:
-    """`price` is in nats for each bit of a term's description."""
-
-    def __init__(self, pool: Pool, card: Card, price: float) -> None:
+    def __init__(self, pool: Pool, card: Card, price: Prices) -> None:
         self.pool, self.price, self.rows = pool, price, card.weights > 0
         self.residuals = card.residuals()
         self._by_row = np.ascontiguousarray(np.vstack(self.residuals).T)
         self._curvature = self.residuals[1].sum(axis=1) * (1 + 1e-9)
-        self._settings = card.ridge, price, CLASS_PRICE
+        self._settings = card.ridge, price.bit, CLASS_PRICE
         self._sums = np.empty((len(pool.centres) + 1, 2 * pool.outputs))
         self._best = np.empty(len(pool.subjects)), np.empty(len(pool.subjects), np.int64)
         self._scanned: Tests | None = None

@@ -4,16 +4,17 @@ Cards are grown in step on all the rows and on inner folds. What the folds' card
 held out from them says when to stop, and how far to trust the points.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
+from ...primitives.tree import Tree
 from ...primitives.types import Array
 from .card import Card, is_flawless, loss
-from .growth import Grower
-from .pool import Pool
+from .growth import RIDGE, Grower
+from .pool import DESCRIPTION, Pool, Prices
 
 FOLDS = 3
 HELD_OUT_ROWS = 1000  # Once this many are held out, no further fold is grown.
@@ -21,10 +22,11 @@ FEWEST_ROWS = 30  # Below this, folds say nothing, and a term must pay its whole
 FEWEST_GROUPS = 100  # Copies of a row share a fold, unless the table is a tally of a few cases.
 LEAST_GAIN = 0.5  # Nats. Growth ends when terms gain less, even on the rows that chose them.
 TERM_PRICE = 0.1  # Nats that a term must gain on held-out rows,
-ROW_PRICE = 0.0002  # and more for each row, so that a long table need not give a long card.
+ROW_PRICE = 0.0001  # and more for each row, so that a long table need not give a long card.
 NUMERIC_ROW_PRICE = 0.003
-SLACK = 2.0  # Nats by which a longer card may trail on held-out rows, and still be chosen.
+SLACK, SLACK_SHARE = 2.0, 0.005  # Nats, and a share of the card's whole gain.
 SURE = 0.8  # Terms with evidence of this share of their length stay, whatever the folds say.
+EXACT_LUCK = 0.35  # The loss to expect of a faultless card on new rows, as a share of its length.
 PATIENCE = 12  # Steps.
 MOST_TERMS = 100
 TRUSTS = np.array([0.5, 0.65, 0.8, 0.9, 1.0, 1.1, 1.25, 1.5])
@@ -42,6 +44,7 @@ def search(
     pool: Pool,
     empty: Card,
     twins: Array,
+    faultless: Iterable[Tree],
     most: int | None,
     thrift: float,
     rng: Random,
@@ -49,14 +52,16 @@ def search(
 ) -> tuple[Candidate, list[Candidate]]:
     """The chosen card, of at most `most` terms, and the best found at each size.
 
+    `faultless` are the conditions of a list that makes no mistake, if there is one.
     Rows that are copies of each other share a number in `twins`. `thrift` multiplies the price of a
     term.
     """
     whole, judge = Grower(pool, empty), Judge(pool, empty, twins, rng)
     rate = NUMERIC_ROW_PRICE if empty.numeric else ROW_PRICE
     price = thrift * (TERM_PRICE + rate * float(empty.weights.sum()))
+    price += LEAST_GAIN * max(thrift - 1, 0)
     path, weak = [judge.candidate(whole)], 0
-    costs, sure = [path[0].loss], 0
+    costs, sure, last = [path[0].loss], 0, 0
     while weak < 2 and len(path) <= 2 * MOST_TERMS and len(whole.card) < MOST_TERMS and not stop():
         weak += whole.step() < max(LEAST_GAIN * min(thrift, 1), price / 2)
         if not judge.step(stop):
@@ -65,20 +70,55 @@ def search(
         costs.append(path[-1].loss + price * len(whole.card))
         if len(whole.card) > len(path[sure].card) and whole.is_sure(SURE * max(thrift, 1), price):
             sure = len(path) - 1
-        if judge.flawless or len(costs) - np.argmin(costs) > PATIENCE / min(thrift, 1):
+        if costs[-1] <= min(costs) + _slack(costs[0] - min(costs), thrift, empty.numeric):
+            last = len(path) - 1
+        if judge.flawless or len(path) - last > PATIENCE / min(thrift, 1):
             break
-    # The folds have fewer rows to learn from, so they favour too short a card.
-    slack = 0 if empty.numeric else SLACK / thrift**2
-    allowed = min(costs) + min(slack, (costs[0] - min(costs)) / (1 + 7 * thrift))
-    chosen = path[max(sure, *(at for at, cost in enumerate(costs) if cost <= allowed))]
+    chosen = path[max(sure, last)]
     front = {len(found.card): found for found in path}
     tidier = Grower(pool, chosen.card)
-    tidier.merge(judge.flawless and chosen is path[-1], stop)
+    if thrift >= 1:
+        tidier.merge(judge.flawless and chosen is path[-1], stop)
     chosen = chosen._replace(card=tidier.card)
+    exact = _exact(pool, empty, faultless, stop)
+    if (
+        len(exact)
+        and exact.is_exact()
+        and _length(pool, exact) < min(_length(pool, chosen.card), chosen.loss / EXACT_LUCK)
+    ):
+        chosen = Candidate(exact, TRUSTS.item(-2), exact.loss())
     front[len(chosen.card)] = chosen
     if most is not None and len(chosen.card) > most:
-        chosen = front[most] = _shortened(pool, chosen, front[most], stop)
+        short = front[max(size for size in front if size <= most)]
+        chosen = front[len(short.card)] = _shortened(pool, chosen, short, stop)
     return chosen, [front[size] for size in sorted(front) if most is None or size <= most]
+
+
+def _slack(gain: float, thrift: float, numeric: bool) -> float:
+    """How far a longer card may trail the best. The folds have fewer rows, so they favour short."""
+    return 0 if numeric else min((SLACK + SLACK_SHARE * gain) / thrift**2, gain / (1 + 7 * thrift))
+
+
+def _exact(pool: Pool, empty: Card, conditions: Iterable[Tree], stop: Callable[[], bool]) -> Card:
+    """The fewest of a faultless list's conditions that serve, as terms."""
+    grower = Grower(pool, empty)
+    terms = [term for term in map(pool.term_for, conditions) if term is not None]
+    for term in terms * 2:
+        if not (stop() or grower.card.is_exact()):
+            grower.adopt(term)
+    grower.card.ridge = RIDGE[0]  # That for no noise.
+    for _ in range(3):
+        grower.card.fit()
+    if grower.card.is_exact():
+        grower.merge(True, stop)
+    return grower.card
+
+
+def _length(pool: Pool, card: Card) -> float:
+    """In nats, with its mistakes. Evolution's toll is left out."""
+    return card.loss() + sum(
+        pool.price(t, DESCRIPTION) - pool.price(t, Prices(0, 0)) for t in card.terms
+    )
 
 
 def _shortened(
@@ -136,8 +176,6 @@ class Judge:
         moved = np.hstack([grower.card.totals[:, held] for grower, held in pairs]) - base
         losses = [loss(targets, base + t * moved, weights, empty.numeric) for t in TRUSTS.tolist()]
         best = int(np.argmin(losses))
-        self.flawless = is_flawless(card.targets, card.totals, card.numeric) and is_flawless(
-            targets, base + moved, empty.numeric
-        )
+        self.flawless = card.is_exact() and is_flawless(targets, base + moved, empty.numeric)
         scale = float(empty.weights.sum() / weights.sum())
         return Candidate(card, TRUSTS.item(best), scale * losses[best])
