@@ -7,7 +7,7 @@ sample, and judges the best few of them on all the rows.
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import reduce
 from random import Random
 from typing import Any, cast
 
@@ -19,10 +19,11 @@ from ...memory.memory import Memory
 from ...primitives.inputs import Inputs
 from ...primitives.terminals import Constant, Variable
 from ...primitives.tree import Path, Tree
-from ...primitives.types import Array, Number
+from ...primitives.types import Array
 from ...symbolic.trees import substituted
 from .archive import Archive, Member, Place
 from .criteria import Criterion
+from .sieve import Sieve
 from .variation import CONSTANT, FILL, PART, Litter, Variation, regrouped
 
 SCREENED_ROWS, JUDGED_ROWS = 256, 3000
@@ -60,6 +61,7 @@ class Evolution:
         self.judge = criterion.sampled(JUDGED_ROWS, rng)
         self.inputs, self.archive = self._inputs(self.judge), Archive()
         self.variation = variation = Variation(self.inputs, self.language, crossover, rng)
+        self.sieve = Sieve(variation)
         self._resample()
         columns = [c for kind, own in self.language.leaves.items() if is_numeric(kind) for c in own]
         if len(columns) > WIDEST:
@@ -94,6 +96,7 @@ class Evolution:
         )
         promise *= best.loss > EXPLAINED * self.judge.baseline
         least, most = PATIENCE
+        promise *= self.sieve.share  # Where units rule out most offspring, the rest are soon tried.
         return self.broods - self.improved_at >= max(
             (least + promise * most) * self.effort, least / 3
         )
@@ -160,10 +163,11 @@ class Evolution:
         part = reduce(lambda tree, at: tree.operands[at], path, parent)
         own, room = self.variation.value(part), MOST_NODES - len(parent)
         litters, blocks, growths = [], [], []
-        for litter in self.variation.litters(part, mates):
-            pattern, fillers, values, constants = litter
+        sift, mates = self.sieve.at(parent, path, part), mates + self.sieve.like(part)
+        for litter in filter(None, map(sift, self.variation.litters(part, mates))):
+            pattern, fillers, values, constants, _ = litter
             growth = len(pattern) - len(part) + pattern.count(PART.root) * (len(part) - 1)
-            if growth > room or not self._fits(parent, path, part, litter):
+            if growth > room:
                 continue
             holes = {PART: own, FILL: values, CONSTANT: np.array(constants)[:, None]}
             blocks.append(np.atleast_2d(self._evaluated(pattern, holes)))
@@ -243,16 +247,6 @@ class Evolution:
                 member = Member(tree, loss, cost, frozenset(tree.variables))
                 if self.archive.add(member, behaviour):
                     self.variation.donate(tree)
-
-    def _fits(self, parent: Tree, path: Path, part: Tree, litter: Litter) -> bool:
-        """Whether a litter is well typed. Where all numbers are alike, that is left to the end."""
-        if self.alike:
-            return True
-        return self.language.type_of(parent.replace(path, _member(litter, 0, part))) is not None
-
-    @cached_property
-    def alike(self) -> bool:
-        return {kind for kind in self.language.leaves if is_numeric(kind)} <= {Number}
 
     def _evaluated(self, tree: Tree, holes: Mapping[Tree, Any]) -> Array:
         """On the sample. A hole may hold a row of values for each of many offspring."""

@@ -38,6 +38,7 @@ class Litter(NamedTuple):
     fillers: Sequence[Tree] = ()
     values: Array | None = None  # Of the fillers, on the sample.
     constants: Sequence[float] = ()
+    kinds: Sequence[Type | None] = ()  # Of the fillers.
 
 
 class Variation:
@@ -126,19 +127,14 @@ class Variation:
         return moved
 
     def _filled(self, patterns: Iterable[Tree], fillers: list[Tree]) -> Iterator[Litter]:
-        by_kind: dict[Type | None, list[Tree]] = {}
-        for filler in fillers:
-            by_kind.setdefault(self.kind(filler), []).append(filler)
-        groups = [
-            (trees, np.array(list(map(self.value, trees))))
-            for kind, trees in by_kind.items()
-            if is_numeric(kind)
-        ]
+        typed = [(tree, kind) for tree in fillers if is_numeric(kind := self.kind(tree))]
+        fillers, kinds = [tree for tree, _ in typed], [kind for _, kind in typed]
+        values = np.array(list(map(self.value, fillers)))
         for pattern in patterns:
-            if any(node is FILL.root for node in pattern):
-                yield from (Litter(pattern, *group) for group in groups)
-            else:
+            if not any(node is FILL.root for node in pattern):
                 yield Litter(pattern)
+            elif fillers:
+                yield Litter(pattern, fillers, values, kinds=kinds)
 
     def _steps(self, signature: Signature, first: Tree, second: Tree) -> Iterator[Tree]:
         """A primitive of two operands, both ways round if that matters. More are drawn."""
