@@ -12,12 +12,8 @@ BENCH = --seeds $(SEEDS) $(BENCH_FLAGS) --json $(RESULTS)
 .PHONY: demo test test-databases test-lowest lint wheel bench bench-quick bench-long
 
 demo: $(VENV)/installed
-	@mkdir -p build
-	@$(BIN)/python -c "from sklearn.datasets import load_wine; \
-		X, y = load_wine(return_X_y=True, as_frame=True); \
-		X.assign(cultivar=y.map('ABC'.__getitem__)).to_csv('build/wine.csv', index=False)"
-	@echo "The first fit compiles the kernels, which can take a minute. Later fits start at once."
-	$(BIN)/sxcs fit build/wine.csv --target cultivar --cv 3
+	@echo "The first fit compiles the kernels, which can take a minute."
+	@$(BIN)/python examples/demo.py
 
 test: $(VENV)/installed-dev
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile

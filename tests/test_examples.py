@@ -1,5 +1,6 @@
 """Each example runs, and its rules are briefer than those of the default primitives."""
 
+import re
 import runpy
 from pathlib import Path
 
@@ -9,8 +10,8 @@ from random_rules import assert_exports_agree
 import sxcs
 
 FOLDER = Path(__file__).parents[1] / "examples"
-PARCELS = FOLDER / "parcels.py"
-EXAMPLES = sorted(set(FOLDER.glob("*.py")) - {PARCELS})
+PARCELS, DEMO = FOLDER / "parcels.py", FOLDER / "demo.py"
+EXAMPLES = sorted(set(FOLDER.glob("*.py")) - {PARCELS, DEMO})
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
@@ -22,6 +23,17 @@ def test_example(path, capsys):
     assert accuracy > 0.995 and rules.size <= 13, rules
     plain = sxcs.SXCSClassifier(random_state=0, trials=600).fit(*table(1000, 0)).rules_
     assert plain.size > rules.size or plain.score(*table(5000, 2)) < accuracy - 0.05
+
+
+def test_the_demo_prints_a_law_a_list_and_a_scorecard_that_hold_on_new_rows(capsys):
+    law, listed, card = runpy.run_path(str(DEMO), run_name="__main__")["MODELS"]
+    assert [v.name for rule in law for v in rule.condition.variables] in (
+        ["weight", "height"],
+        ["height", "weight"],
+    )
+    assert law.size <= 7 and len(listed) <= 3 and len(card) <= 5 and card.form == "points"
+    scores = re.findall(r"Held-out accuracy: ([\d.]+)%", capsys.readouterr().out)
+    assert len(scores) == 3 and min(map(float, scores)) > 88
 
 
 @pytest.mark.parametrize("seed", range(3))
