@@ -38,6 +38,7 @@ PATIENCE = 50, 450  # Idle broods before the end: at least, and more where a law
 MOST_BROODS = 1200
 LUCK = 8.0  # Bits that a search gains from noise alone.
 EXPLAINED = 0.01  # With less than this share left to explain, only a shorter form is to be had.
+AMPLE = 200.0  # With fewer bits left than this, the rows can hardly tell a law from its likeness.
 SMALL, RUNNERS_UP = 7, 6
 
 
@@ -94,7 +95,7 @@ class Evolution:
             min(max(self.plain - best.cost - LUCK, 0) / (self.judge.decisive(self.plain) + 1), 1)
             ** 2
         )
-        promise *= best.loss > EXPLAINED * self.judge.baseline
+        promise *= (best.loss > EXPLAINED * self.judge.baseline) * min(best.loss / AMPLE, 1)
         least, most = PATIENCE
         promise *= self.sieve.share  # Where units rule out most offspring, the rest are soon tried.
         return self.broods - self.improved_at >= max(
