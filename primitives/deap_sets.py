@@ -153,10 +153,16 @@ def _fits(shipped: Primitive, args: list[Type], ret: Type) -> bool:
 
 def _row_by_row(function: Function, casts: Sequence[Function | None], *columns: Array) -> Array:
     """A scalar function over arrays. Where it is undefined, the result is a gap."""
-    results = []
-    for row in zip(*[column.tolist() for column in columns], strict=True):
+    cells = [
+        list(map(cast, column.tolist())) if cast else column.tolist()
+        for cast, column in zip(casts, columns, strict=True)
+    ]
+    calls, results = map(function, *cells), list[Any]()
+    while True:
         try:
-            results.append(function(*[c(v) if c else v for c, v in zip(casts, row, strict=True)]))
+            results.extend(calls)  # After an error, a map goes on with the next row.
+            break
         except (ArithmeticError, ValueError):
             results.append(np.nan)
-    return np.array([np.nan if isinstance(r, complex) else r for r in results], dtype=float)
+    values = np.array(results, dtype=complex)
+    return np.where(values.imag == 0, values.real, np.nan)

@@ -11,7 +11,8 @@ import pytest
 import sympy
 from random_trees import COLOUR, P, random_rows
 
-from sxcs.primitives import Boolean, Category, Number, basic, extra, primitive
+from sxcs.conditions.sorts import SHIPPED
+from sxcs.primitives import Boolean, Category, Number, basic, primitive
 from sxcs.primitives.definition import Primitive
 from sxcs.primitives.errors import InputError
 from sxcs.primitives.probe import probe
@@ -73,7 +74,7 @@ def test_a_sound_primitive_is_accepted(function, options):
 
 
 def test_the_shipped_primitives_pass_the_probe():
-    shipped = {p for m in (basic, extra) for p in vars(m).values() if isinstance(p, Primitive)}
+    shipped = set(SHIPPED.values())
     assert len(shipped) > 20
     # These three have signatures that users may not give.
     for each in shipped - {basic.is_in, basic.not_in, basic.multiply}:
@@ -115,6 +116,7 @@ def test_an_importable_primitive_pickles_by_name():
 
 DOMAIN = """
 import numpy as np
+from sxcs.conditions.sorts import SHIPPED
 from sxcs.primitives import Boolean, Number, Variable, primitive
 from sxcs.primitives.terminals import Constant
 from sxcs.primitives.tree import Tree

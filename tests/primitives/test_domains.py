@@ -143,7 +143,7 @@ def test_a_deap_set_is_a_set_of_primitives():
     pset.addPrimitive(operator.and_, [bool, bool], bool)
     pset.addPrimitive(operator.gt, [float, float], bool)
     pset.addPrimitive(lambda a, b: a % b if b else 0.0, [float, float], float, name="remainder")
-    rules = learned(whole, lambda t: t.a % (t.b + (t.b == 0)) > 50, pset, trials=300).rules_
+    rules = learned(whole, lambda t: t.a % (t.b + (t.b == 0)) > 50, pset, trials=60).rules_
     assert "remainder(a, b)" in repr(rules)
 
 

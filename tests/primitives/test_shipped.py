@@ -4,10 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from random_rules import assert_exports_agree
+from typer.testing import CliRunner
 
 import sxcs
-from sxcs.primitives import DATES, DEFAULT, PLACES, TEXT
+from sxcs.cli import app
+from sxcs.conditions.language import Language, Limits
+from sxcs.memory.memory import Memory
+from sxcs.primitives import DATES, DEFAULT, PLACES, TEXT, Text, Variable
 from sxcs.primitives.errors import InputError
+from sxcs.primitives.tree import Tree
 
 RNG = np.random.default_rng(0)
 ROWS = 120
@@ -137,3 +142,27 @@ def test_two_columns_of_dates_and_two_positions():
 def test_a_set_with_nothing_to_work_on_says_so():
     with pytest.warns(UserWarning, match="TEXT is left out: it needs a column of text"):
         learned(X[["x"]], X.x > 0, TEXT)
+
+
+def test_a_word_that_no_cell_equals_is_found_in_inputs_that_arrive_one_by_one():
+    notes = Variable("notes", Text, categories=["handle with care", "ring twice"])
+    memory = Memory(Language([notes], [*DEFAULT, *TEXT], Limits()), actions=2, limit=10)
+    clause = memory.clauses.number(Tree(TEXT[0], notes, "care"))
+    slots = [memory.remember(memory.encode([position])) for position in (0, 1)]
+    assert [memory.clauses.holds(clause, slot) for slot in slots] == [True, False]
+
+
+def test_flags_describe_a_domain(tmp_path):
+    table = X.assign(y=(X.grade > "S") & (X.sent.dt.day_of_week < 3))[["sent", "grade", "x", "y"]]
+    table.to_csv(tmp_path / "t.csv", index=False)
+
+    def fit(flags):
+        command = ["fit", str(tmp_path / "t.csv"), "--target", "y", "--trials", "20"]
+        return CliRunner().invoke(app, [*command, *flags.split()], catch_exceptions=False).output
+
+    output = fit("--with dates --order grade=S,M,L --units x=kg")
+    assert 'order of grade is "S", "M", "L"' in output and "# weekday: used" in output
+    assert "which DATES or --with dates would use" in fit("")
+    assert "--with takes dates, text, places" in fit("--with colours")
+    assert "--order leaves out 'L'" in fit("--order grade=S,M")
+    assert "cannot read the unit 'kg+m'" in fit("--units x=kg+m")

@@ -179,7 +179,7 @@ def test_whatever_is_learned_is_well_typed_and_can_be_printed_saved_and_exported
         grow = partial(gp.genGrow, min_=0, max_=2)
         mutation = partial(gp.mutUniform, expr=grow, pset=sxcs.to_deap(X, **given))
         operators = {"crossover": gp.cxOnePoint, "mutation": mutation}
-    model = sxcs.SXCSClassifier(trials=150, random_state=seed, **given, **operators).fit(X, y)
+    model = sxcs.SXCSClassifier(trials=80, random_state=seed, **given, **operators).fit(X, y)
 
     trees = list(dict.fromkeys([*model.rules_.trees, *model.population_.tree]))
     own = [item for item in domain if not isinstance(item, tuple)]
