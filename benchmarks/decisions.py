@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import peers
 from common import Report, Row, combined, options, progress, some_of, timed
-from data import SUITE, Split, splits
+from data import TWENTY, Split, splits
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.metrics import log_loss, roc_auc_score
@@ -21,10 +21,7 @@ from sklearn.model_selection import KFold
 import sxcs
 from sxcs.primitives.tree import TRUE, clauses_of
 
-OTHERS = ["sonar", "colic", "cmc", "ecoli", "soybean", "sick", "spambase", "vowel", "page-blocks"]
-TWENTY = (*SUITE, *OTHERS)
 PARTS = ("tables", "costs", "intervals", "regression")
-LONG = 2500  # A table of more rows is scored on one fold.
 MISS = 5  # What a missed "bad" costs in credit-german. A false alarm costs 1.
 MEASURES = {
     "accuracy": "Held-out accuracy, %",
@@ -89,14 +86,12 @@ def tables(
     results: dict[str, dict[str, Row]] = {}
     for table in names:
         folds = [splits(table, folder, seed) for seed in seeds]
-        first = folds[0][0]
-        most = 1 if len(first.X) + len(first.X_test) > LONG else None
         for name in learners:
-            if name in TWO_CLASS_ONLY and first.y.nunique() > 2:
+            if name in TWO_CLASS_ONLY and folds[0][0].y.nunique() > 2:
                 continue
             for seed in seeds:
                 if name in OURS or f"{table} {name} {seed}" not in known:
-                    rows = [scored(LEARNERS[name], split, seed) for split in folds[seed][:most]]
+                    rows = [scored(LEARNERS[name], split, seed) for split in folds[seed]]
                     known[f"{table} {name} {seed}"] = combined(rows, mean)
             row = combined([known[f"{table} {name} {seed}"] for seed in seeds])
             results.setdefault(table, {})[name] = row

@@ -1,8 +1,8 @@
-"""What the classifier and the regressor share: arguments, tables and saving."""
+"""What the classifier and the regressor share: their arguments, and the steps of a fit."""
 
 import hashlib
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -13,7 +13,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ..arguments import bridged, generator, unpack, variables_of
@@ -22,20 +21,16 @@ from ..conditions.deap_operators import DeapOperator
 from ..data.columns import encode
 from ..data.rows import Rows
 from ..engine.assembly import assemble
-from ..engine.controller import Controller
 from ..engine.parameters import Parameters
-from ..engine.snapshot import named, restore, snapshot
 from ..engine.transfer import transfer
 from ..primitives.errors import InputError
 from ..primitives.terminals import Variable
 from ..primitives.tree import Tree
 from ..primitives.types import Array
-from ..rules import model_file
-from ..rules.codec import expect, front_to_json
 from ..rules.measures import row_weights
 from ..rules.parsing.parser import parse_rules
-from ..rules.rule import Rule, plain
-from ..rules.ruleset import RuleSet, read_front
+from ..rules.rule import Rule
+from ..rules.ruleset import RuleSet
 from ..running.progress import Callback, Progress, Watch
 from ..symbolic.trees import reading_order
 from ..systems import configure
@@ -45,20 +40,14 @@ from .islands import learn_apart
 from .learning import Learned, Wishes, learn
 from .lists import ListForm
 from .points import PointsForm
+from .saving import SavedLearner
 
 MAX_CELLS = 4_000_000  # A wide table is learned from fewer rows.
-CODE = ("primitives", "crossover", "mutation", "callback", "initial_rules")
-PAIRS = ("class_weight", "monotone")
 TRAINING = "training rows"
 
 
-class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
+class RuleLearner(SavedLearner):
     """docs/parameters.md describes the arguments."""
-
-    rules_: RuleSet
-    front_: list[RuleSet]
-    _controller: Controller
-    _batches: list[str]
 
     def __init__(
         self,
@@ -131,65 +120,6 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
         check_is_fitted(self)
         return self._controller.representation.language.use_in(self.rules_.trees)
 
-    def save(self, path: model_file.Location) -> None:
-        """Write the rules and all that is needed to go on learning, training rows included."""
-        check_is_fitted(self)
-        arguments = {k: v for k, v in self.get_params().items() if k not in CODE}
-        if not isinstance(self.random_state, Integral):
-            arguments["random_state"] = None
-        components = named(self._controller.parameters.components)
-        arguments |= _among(components, ["conditions"])
-        if self.parameters:
-            arguments["parameters"] = self.parameters | _among(components, self.parameters)
-        learner = {
-            "kind": next(
-                c.__name__ for c in type(self).__mro__ if c.__module__.startswith("sxcs.")
-            ),
-            "arguments": _plain(self._saved_arguments(arguments)),
-            "columns": getattr(self, "feature_names_in_", np.array([])).tolist(),
-            "width": self.n_features_in_,
-            "curve": self.curve_.to_dict("list"),
-            "stopped_by": self.stopped_by_,
-            "front": front_to_json(self.front_),
-            "batches": self._batches,
-            "targets": self._save_targets(),
-            "controller": snapshot(self._controller),
-        }
-        model_file.write(path, self.rules_, learner)
-
-    @classmethod
-    def _load(cls, rules: RuleSet, learner: Any, supplied: Any, code: Any) -> Self:
-        controller = restore(learner["controller"], supplied, code)
-        language = controller.representation.language
-        kinds = [v.ret for v in language.variables if v.ret.columns]
-        model = cls(
-            primitives=[*language.primitives, *dict.fromkeys(kinds)], **learner["arguments"]
-        )
-        pairs = _among(learner["arguments"], PAIRS)
-        model.set_params(**{k: dict(v) for k, v in pairs.items() if isinstance(v, list)})
-        model.set_params(**_among(code, ["conditions", "crossover", "mutation"]))
-        if model.parameters:
-            model.parameters = model.parameters | _among(code, model.parameters)
-        model.rules_, model._controller = rules, controller
-        model.front_ = read_front(learner, rules, supplied) or [rules]
-        model._batches = expect(learner["batches"], list)
-        model.n_features_in_ = expect(learner["width"], int)
-        columns = [expect(name, str) for name in expect(learner["columns"], list)]
-        if columns:
-            model.feature_names_in_ = np.array(columns, dtype=object)
-        if model.n_features_in_ != len(columns or language.variables) or (
-            columns and not {variable.name for variable in language.variables} <= set(columns)
-        ):
-            raise InputError("the table's columns do not fit the variables")
-        texts = {level for v in language.variables if v.is_text for level in v.categories}
-        if texts != set(controller.memory.vocabulary):
-            raise InputError("the remembered categories do not fit the variables")
-        model.curve_ = pd.DataFrame({name: learner["curve"][name] for name in Progress._fields})
-        model.stopped_by_ = expect(learner["stopped_by"], str)
-        model._load_targets(learner["targets"])
-        model._check_arguments()
-        return model
-
     @contextmanager
     def _unchanged_on_failure(self) -> Iterator[None]:
         """Learning only ever replaces attributes, so putting the old ones back undoes it."""
@@ -236,7 +166,7 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
 
         target = self.rules_.target if name is None and before else name
         form = self._form(rows, variables, primitives, "prediction" if target is None else target)
-        starts = [rule for rule in starts if rule not in form.controls.pinned]
+        starts = form.starts([rule for rule in starts if rule not in form.controls.pinned])
         design = variables, self._actions(), primitives, self._settings(variables)
         crossover, mutation = (
             bridged(operator, self.primitives, found)
@@ -348,11 +278,6 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
             check_is_fitted(self)
         return as_frame(self, X, reset)
 
-    def _saved_arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """JSON's keys are text, so a dict by label or by position goes as pairs."""
-        pairs = {k: list(v.items()) for k in PAIRS if isinstance(v := arguments.get(k), Mapping)}
-        return arguments | pairs | {"pinned_rules": self.pinned_rules and str(self.pinned_rules)}
-
     def _note_rows(self, rows: Rows) -> None:
         """Keep what the memory alone does not say of the rows that it was given."""
 
@@ -371,27 +296,9 @@ class RuleLearner(BaseEstimator, ABC):  # type: ignore[misc]
     def _remembered(self) -> tuple[Array, Array]:
         """The target and the weight of each row in the controller's memory."""
 
-    @abstractmethod
-    def _save_targets(self) -> Any: ...
-
-    @abstractmethod
-    def _load_targets(self, data: Any) -> None: ...
-
-
-def _among(items: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    return {name: items[name] for name in names if name in items}
-
 
 def _digest(rows: Rows) -> str:
     digest = hashlib.blake2b(np.ascontiguousarray(rows.targets, float).data, digest_size=8)
     for column in rows.inputs.columns.values():
         digest.update(np.ascontiguousarray(column[:100_000]).data)
     return digest.hexdigest()
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {plain(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, np.ndarray | pd.Index | set | range | list | tuple):
-        return [_plain(item) for item in value]
-    return plain(value)

@@ -152,7 +152,9 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
         constant = not len(rules) if self.form == "points" else len(set(rules.outcomes)) == 1
         if constant and np.count_nonzero(self._totals or []) > 1:
             answer = rules.predict(self._controller.memory.inputs([0])).item()
-            yield f"the model is constant: no rule beat always answering {answer!r}"
+            early = self.stopped_by_ in ("time limit", "interrupt")
+            when = f" before the {self.stopped_by_}" * early
+            yield f"the model is constant: no rule beat always answering {answer!r}{when}"
         # With costs, answering the less likely class is what the user asked for.
         elif rules.probabilities and rules.figures and self.costs is None:
             for at, score in enumerate(rules.figures.scores):

@@ -14,7 +14,8 @@ from ..conditions.language import Language
 from ..data.rows import Rows
 from ..engine.controller import Controller
 from ..primitives.errors import InputError
-from ..primitives.tree import Tree
+from ..primitives.tree import TRUE, Tree
+from ..rules.rule import Points, Rule
 from ..rules.ruleset import RuleSet
 from .controls import Controls
 from .labels import Labels, load_labels, resample
@@ -43,6 +44,17 @@ class ListForm:
             if taken.all():
                 raise InputError("the pinned rules decide every row, which leaves nothing to learn")
             self.loaded = rows.take(np.flatnonzero(~taken))
+
+    def starts(self, rules: list[Rule]) -> list[Rule]:
+        """Rules to begin from. A scorecard's term answers the class that it raises most."""
+        classes, starts = self.controls.classes, []
+        for rule in rules:
+            if not isinstance(rule.outcome, Points):
+                starts.append(rule)
+            elif rule.condition != TRUE:
+                favoured = int(np.argmax(rule.outcome.amounts[: len(classes) or 1]))
+                starts.append(Rule(rule.condition, classes[favoured] if classes else Tree(0)))
+        return starts
 
     def load(self, controller: Controller) -> None:
         load_rows(controller, self.loaded, self.controls)

@@ -41,6 +41,9 @@ class PointsForm:
         self.rows, self.controls, self.wishes = rows, controls, wishes
         self.loaded = rows
 
+    def starts(self, rules: list[Rule]) -> list[Rule]:
+        return rules
+
     def load(self, controller: Controller) -> None:
         load_rows(controller, self.rows, replace(self.controls, stakes=None))
 

@@ -104,5 +104,10 @@ def average(values: Array, weights: Array, share: bool) -> tuple[float | None, I
         return mean, (max(middle - half, 0.0), min(middle + half, 1.0))
     if rows < 10:  # Too few for a normal interval to hold.
         return mean, None
-    half = Z * math.sqrt(np.average((values - mean) ** 2, weights=weights) / (rows - 1))
+    unit = float(np.abs(values - mean).max()) or 1.0  # So that squares cannot overflow.
+    half = (
+        Z
+        * unit
+        * math.sqrt(np.average(((values - mean) / unit) ** 2, weights=weights) / (rows - 1))
+    )
     return mean, (mean - half, mean + half)

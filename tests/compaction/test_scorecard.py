@@ -98,7 +98,7 @@ def test_a_stop_leaves_the_best_card_so_far():
         calls = count()
         cards.append(build(X, y, stop=lambda: next(calls) >= polls)[0])  # noqa: B023
     losses = [card.measures(X, y).log_loss for card in cards]
-    assert not len(cards[0]) and losses[0] > losses[1] > losses[2]
+    assert len(cards[0]) <= 1 and losses[0] > losses[1] > losses[2]
 
 
 def test_wild_values_and_a_constant_column_do_no_harm():

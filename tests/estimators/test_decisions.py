@@ -247,6 +247,11 @@ def test_class_weights_may_name_a_class_that_the_rows_lack():
     assert classifier(class_weight=weights).fit(X, y).rules_ == classifier().fit(X, y).rules_
 
 
+def test_a_warm_start_may_change_the_form():
+    model = classifier(form="points", warm_start=True).fit(X, y)
+    assert model.set_params(form="list").fit(X, y).rules_.form == "list"
+
+
 def test_a_time_limit_leaves_a_scorecard():
     model = classifier(form="points", trials=10**7, time_limit=0.2).fit(X, y)
     assert model.stopped_by_ == "time limit" and len(model.rules_)

@@ -76,13 +76,18 @@ class Card:
 
     def fit(self, outputs: Array | None = None, steps: int = 4) -> None:
         """Refit some totals, each with the others held."""
+        several, top = len(self.totals) > 1, self.totals.max(axis=0)
+        whole = np.exp(self.totals - top).sum(axis=0) if several else top
         for k in range(len(self.targets)) if outputs is None else outputs.tolist():
+            others = np.maximum(whole - np.exp(self.totals[k] - top), 1e-13) if several else top
             while True:
-                self._fit(k, steps)
+                self._fit(k, steps, top + np.log(others) if several else 0.0)
                 wrong = self.moves[:, k] & ~agrees(self.signs[:, k], self.points[:, k])
                 if not wrong.any():
                     break
                 self.moves[wrong, k] = False
+            if several:
+                whole = others + np.exp(self.totals[k] - top)
         kept: Array = np.any(self.moves, axis=1)
         if not kept.all():
             self.terms = list(compress(self.terms, kept.tolist()))
@@ -90,7 +95,8 @@ class Card:
             self.signs, self.moves = self.signs[kept], self.moves[kept]
             self.points = self.points[kept]
 
-    def _fit(self, k: int, steps: int) -> None:
+    def _fit(self, k: int, steps: int, rivals: Array | float) -> None:
+        """`rivals` is the total that the other classes have between them."""
         active = self.moves[:, k]
         design, ridge = self._design(k), np.full(active.sum(), self.ridge)
         ridge[0] = START_RIDGE
@@ -104,7 +110,7 @@ class Card:
                 self.targets[k],
                 ridge,
                 weights=self.weights,
-                offset=self.offset[k] - self._rivals(k),
+                offset=self.offset[k] - rivals,
                 start=self.points[active, k],
                 steps=steps,
             )
@@ -117,11 +123,6 @@ class Card:
 
     def _design(self, k: int) -> Array:
         return np.array(list(compress(self.columns, self.moves[:, k])), float)
-
-    def _rivals(self, k: int) -> Array | float:
-        if len(self.totals) == 1:
-            return 0.0
-        return _log_sum_exp(np.delete(self.totals, k, axis=0))
 
     def residuals(self) -> tuple[Array, Array]:
         """Minus the loss's gradient in each total of each row, and its curvature."""

@@ -62,9 +62,12 @@ def search(
     price += LEAST_GAIN * max(thrift - 1, 0)
     path, weak = [judge.candidate(whole)], 0
     costs, sure, last = [path[0].loss], 0, 0
-    while weak < 2 and len(path) <= 2 * MOST_TERMS and len(whole.card) < MOST_TERMS and not stop():
+    while weak < 2 and len(path) <= 2 * MOST_TERMS and len(whole.card) < MOST_TERMS:
         weak += whole.step() < max(LEAST_GAIN * min(thrift, 1), price / 2)
-        if not judge.step(stop):
+        if stop() or not judge.step(stop):
+            if whole.is_sure(SURE, price):  # Then it needs no folds to vouch for it.
+                path.append(path[-1]._replace(card=whole.card))
+                sure = len(path) - 1
             break
         path.append(judge.candidate(whole))
         costs.append(path[-1].loss + price * len(whole.card))
