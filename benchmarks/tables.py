@@ -60,7 +60,8 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     asked = arguments.tables or (QUICK if arguments.quick else USUAL)
-    tables = [table for name in asked for table in (TWENTY if name == "suite" else [name])]
+    named = (table for name in asked for table in (TWENTY if name == "suite" else [name]))
+    tables = list(dict.fromkeys(named))
     if not arguments.folder:
         tables = [table for table in tables if table not in IN_FOLDER]
     for table in set(tables) & set(TWENTY):

@@ -1,5 +1,6 @@
 """The README and the manual run as written, each page in order in a folder of its own."""
 
+import inspect
 import re
 import shlex
 import warnings
@@ -9,11 +10,12 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+import sxcs
 from sxcs.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-WITH_COMMANDS = ("README.md", "tutorial.md", "decisions.md")
+SELF_CONTAINED = ("README.md", "tutorial.md", "decisions.md")
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 FILE = re.compile(r"\.(csv|tsv|xlsx|parquet|json|py|txt)$")
 WRITES = ("--out", "--curves", ">")
@@ -50,9 +52,9 @@ def test_a_page_runs_as_written(page, tmp_path, monkeypatch):
             above = "\n" * text.count("\n", 0, block.start(2))  # So that line numbers are right.
             with warnings.catch_warnings(action="error", category=DeprecationWarning):
                 exec(compile(above + code, page, "exec"), names)
-        elif page.name in WITH_COMMANDS:
+        else:
             skipped = run_commands(code)
-            assert not skipped or page.name != "tutorial.md", "the tutorial makes its own files"
+            assert not (skipped and page.name in SELF_CONTAINED), "this page makes its own files"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -60,3 +62,10 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("name", [name for name in sxcs.__all__ if name[0].isupper()])
+def test_help_explains_each_argument_of_a_public_class(name):
+    public = getattr(sxcs, name)
+    arguments = inspect.signature(public.__init__).parameters.keys() - {"self", "args", "kwargs"}
+    assert arguments <= set(re.findall(r"\w+", public.__doc__))

@@ -46,7 +46,8 @@ class Expecton(NamedTuple):
 class WorldModel:
     """Rules `condition : action => expecton`, evolved by XCS in a population of their own.
 
-    Observations and actions are as for `XCS`. Every sensor must be a Boolean or a category.
+    `variables`, `actions`, `primitives` and `random_state` are as for `XCS`, and `population_size`
+    caps its rules. Every sensor must be a Boolean or a category.
     """
 
     def __init__(

@@ -46,7 +46,14 @@ WHOLE_INPUT = 32  # Published covering may test every one of up to so many varia
 class XCS:
     """Wilson's XCS. Call `act(observation)`, which gives an action, then `learn(reward)`.
 
-    `actions` is their number or their names. `parameters` override those of the preset.
+    variables: what an observation holds, in order. `for_problem` reads them off an environment.
+    actions: their number or their names.
+    primitives: what conditions may say.
+    preset: "default", "classic" for XCS as published, or an earlier system.
+    random_state: the same seed gives the same run.
+    crossover, mutation: your own DEAP operators.
+    importance: a function of an input's values; states that score higher get more rules.
+    parameters: any of those in docs/parameters.md, which override the preset's.
     """
 
     world_model: WorldModel | None = None  # Made by `train(dyna=...)`, unless you set one.

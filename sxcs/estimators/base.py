@@ -47,7 +47,34 @@ TRAINING = "training rows"
 
 
 class RuleLearner(SavedLearner):
-    """docs/parameters.md describes the arguments."""
+    """What rules may say:
+        primitives: a list of primitives, sets of them and value types, or a DEAP set.
+        categorical: numeric columns to read as categories, or "all".
+        units: each column's unit, so that arithmetic makes sense.
+        no_arithmetic: columns, or "all", that are only tested against constants.
+        monotone: by column, the class that it may only favour, or 1 or -1 for a quantity.
+        pinned_rules: rules that come first and stay as written.
+
+    How much they may say:
+        form: "list", where the first true rule decides, or "points" for a scorecard.
+        max_rules, max_clauses, max_depth: the most rules, tests in a rule, and levels in a test.
+        max_weights: the most columns in a test with fitted weights.
+        min_rows: the fewest rows behind a rule.
+        parsimony: above 1 gives a smaller model, below 1 a larger.
+
+    The search:
+        trials, time_limit: the rows to replay, and the seconds for the whole fit.
+        callback: is given the progress now and then, and stops the fit by returning true.
+        initial_rules: rules to start from, which compete like any others.
+        preset, conditions, parameters: the classifier system, its representation and settings.
+        crossover, mutation: your own DEAP operators.
+        islands, n_jobs: populations that learn apart, and the workers that run them.
+        warm_start: let `fit` go on from the last population.
+        random_state: the same seed gives the same rules.
+
+    After `fit`, `rules_` is the model and `front_` has the best of each size. docs/parameters.md
+    has the defaults and the other attributes.
+    """
 
     def __init__(
         self,

@@ -28,10 +28,13 @@ MAX_CLASSES = 200
 
 
 class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
-    """Learns a short ordered list of rules or a scorecard, `rules_`, which is the model.
+    __doc__ = f"""Learns a short list of rules or a scorecard for a table's labels.
 
-    docs/parameters.md describes the arguments and the fitted attributes.
-    """
+    What a mistake costs:
+        costs: by true class, by pair of true class and answer, or as a matrix.
+        class_weight: "balanced", or by class, a factor on the cost of missing it.
+
+    {RuleLearner.__doc__}"""
 
     classes_: Array
     _totals: list[float] | None  # The weight of each class in the rows that were learned from.

@@ -23,10 +23,12 @@ LARGEST = 1e250
 
 
 class SXCSRegressor(RegressorMixin, RuleLearner):  # type: ignore[misc]
-    """Learns a short list of rules with formulas or a scorecard, `rules_`, which is the model.
+    __doc__ = f"""Learns a short list of rules with formulas, or a scorecard, for a quantity.
 
-    docs/regression.md describes it, and docs/parameters.md the arguments.
-    """
+    The range of its answers:
+        clamp: True for that of the training targets, or (low, high).
+
+    {RuleLearner.__doc__}"""
 
     def __init__(
         self,

@@ -22,6 +22,12 @@ __all__ = ["Label", "Outcome", "Rule", "RuleSet", "encode_for", "read_front", "r
 class RuleSet(Model):
     """A list, whose first true rule decides, or a scorecard, whose true rules all add points.
 
+    Get one from a learner, `parse` or `sxcs.load`. Its `rules` read the `variables` and set the
+    `target`; `default` is the answer when none is true, or a scorecard's start. `probabilities`
+    has a row for each rule over the `classes`. In a scorecard, `doubling` points double the odds
+    and `costs` steer the answer. `limits` bound a quantity. `figures` and `held_out` hold each
+    rule's counts on the training rows and on others.
+
     Two rule sets are equal when they print the same rules, whatever their figures and a list's
     probabilities. docs/exports.md describes both forms.
     """
