@@ -39,20 +39,25 @@ wheel: $(BIN)/python
 
 bench: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/tables.py $(FOLDER) $(BENCH)/tables.json
+	$(BIN)/python benchmarks/laws.py $(BENCH)/laws.json
+	$(BIN)/python benchmarks/units.py $(BENCH)/units.json
+	$(BIN)/python benchmarks/stability.py $(FOLDER) $(BENCH)/stability.json
+	$(BIN)/python benchmarks/regression.py $(FOLDER) $(BENCH)/regression.json
+	$(BIN)/python benchmarks/decisions.py $(FOLDER) $(BENCH)/decisions.json
 	$(BIN)/python benchmarks/rewards.py $(BENCH)/rewards.json
+	$(BIN)/python benchmarks/agents.py $(BENCH)/agents.json
 	$(BIN)/python benchmarks/scale.py $(BENCH)/scale.json
 	$(BIN)/python benchmarks/ablation.py $(FOLDER) $(BENCH)/ablation.json
 ifeq ($(BENCH_FLAGS),)
 ifneq ($(TABLES),)
 	$(BIN)/python benchmarks/plot.py $(RESULTS)/tables.json $(RESULTS)/accuracy-size.svg
 endif
-	$(MAKE) bench-long
 endif
 
 bench-quick:
 	$(MAKE) bench SEEDS=1 BENCH_FLAGS=--quick RESULTS=$(RESULTS)/quick
 
-# The slow end of `make bench`.
+# The slow peers and the largest multiplexers.
 bench-long: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/tables.py --tables light-sensors \
 		--learners sxcs,xcsf,exstracs,gplearn $(BENCH)/slow-peers.json

@@ -1,14 +1,8 @@
-"""SXCSRegressor beside a tuned regression tree and linear regression, and on known pieces.
-
-python benchmarks/regression.py TABLES [--seeds N] [--only tables|pieces] [--show]
-"""
-
-import argparse
-import time
-from pathlib import Path
+"""SXCSRegressor beside a tuned regression tree and linear regression, and on known pieces."""
 
 import numpy as np
 import pandas as pd
+from common import Report, options, progress, timed
 from sklearn import datasets
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
@@ -17,6 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
 from sxcs import SXCSRegressor
+
+COLUMNS = ("sxcs", "tuned tree", "linear", "rules", "nodes", "seconds")
 
 
 def three(first, second, a, b, c):
@@ -69,7 +65,7 @@ PIECES = {
 
 
 def tables(folder):
-    for name in ("auto-mpg", "concrete"):
+    for name in ("auto-mpg", "concrete") if folder else ():
         table = pd.read_csv(folder / f"{name}.csv", na_values="?")
         yield name, table.iloc[:, :-1], table.iloc[:, -1]
     yield "diabetes", *datasets.load_diabetes(return_X_y=True, as_frame=True, scaled=False)
@@ -79,8 +75,7 @@ def tables(folder):
 
 
 def fitted(X, y, seed):
-    started = time.process_time()
-    return SXCSRegressor(random_state=seed).fit(X, y), time.process_time() - started
+    return timed(SXCSRegressor(random_state=seed).fit, X, y)
 
 
 def compare(X, y, seed, show):
@@ -110,27 +105,34 @@ def recover(columns, function, seed, show):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", type=Path, help="the folder with auto-mpg.csv and concrete.csv")
-    parser.add_argument("--seeds", type=int, default=5)
+    parser = options(__doc__, tables=True)
     parser.add_argument("--only", choices=["tables", "pieces"])
     parser.add_argument("--show", action="store_true", help="print the rules")
-    options = parser.parse_args()
-    seeds = range(options.seeds)
-    fitted(np.eye(9), np.arange(9), 0)  # Loads the compiled kernels.
-    if options.only != "pieces":
-        print("table | sxcs | tuned tree | linear | rules | nodes | CPU s a fit (medians)")
-        for name, X, y in tables(options.tables):
-            row = np.median([compare(X, y, seed, options.show) for seed in seeds], axis=0)
-            print("{} | {:.3f} | {:.3f} | {:.3f} | {:.1f} | {:.0f} | {:.1f}".format(name, *row))
-    if options.only != "tables":
-        print("function | pieces by seed | median R² | least R² | CPU s")
-        for name, problem in PIECES.items():
-            pieces, scores, seconds = zip(
-                *[recover(*problem, seed, options.show) for seed in seeds], strict=True
-            )
-            figures = f"{np.median(scores):.5f} | {min(scores):.5f} | {np.median(seconds):.1f}"
-            print(f"{name} | {' '.join(map(str, pieces))} | {figures}")
+    arguments = parser.parse_args()
+    report, seeds, show = Report(arguments.json), range(arguments.seeds), arguments.show
+    some = slice(2 if arguments.quick else None)
+    fitted(np.eye(9), np.arange(9), 0)  # What is imported on first use is not timed.
+    rows = []
+    for name, X, y in list(tables(arguments.folder))[some] if arguments.only != "pieces" else ():
+        figures = np.median([compare(X, y, seed, show) for seed in seeds], axis=0).tolist()
+        figures[:3] = [f"{score:.3f}" for score in figures[:3]]
+        rows.append({"table": name, **dict(zip(COLUMNS, figures, strict=True))})
+        progress(rows[-1])
+    report.table("Held-out R²", rows)
+    rows = []
+    for name, problem in list(PIECES.items())[some] if arguments.only != "tables" else ():
+        pieces, scores, seconds = zip(*[recover(*problem, s, show) for s in seeds], strict=True)
+        rows.append(
+            {
+                "function": name,
+                "pieces by seed": " ".join(map(str, pieces)),
+                "median R²": f"{np.median(scores):.5f}",
+                "least R²": f"{min(scores):.5f}",
+                "seconds": float(np.median(seconds)),
+            }
+        )
+        progress(rows[-1])
+    report.table("Three linear pieces", rows)
 
 
 if __name__ == "__main__":
