@@ -80,11 +80,17 @@ def imitate(
 
     playoff, blank = Playoff(play, spent, float(wanted), rng), _blank_lesson(problem, primitives)
     for done in range(1, ROUNDS + 1):
-        lessons = teacher.lessons(blank)
+        lessons = teacher.lessons(replace(blank, stop=watch.out_of_time))
+        if exact := _exactly(lessons[0], problem, max_rules):
+            playoff = Playoff(play, spent, float(wanted), rng)
+            playoff.run(exact, [], lambda: True)
+            if playoff.passed or spent() or done == ROUNDS:
+                return playoff.champion[0]
+            continue
         found, sketchers = sketched(
             lessons, problem.controls, LENGTHS, max_rules, rng, watch.out_of_time
         )
-        found = found[:1] if spent() else found + _exactly(lessons[0], problem, max_rules)
+        found = found[:1] if spent() else found
         nudgers = [each.nudge for each in sketchers]
         playoff.run(found, nudgers, partial(spent, 0.8 * (done / ROUNDS) ** 2))
         if playoff.passed or spent(0.8):
@@ -163,4 +169,5 @@ def _exactly(lesson: Lesson, problem: Problem, max_rules: int | None) -> list[Li
     if problem.controls or len(rows) > min(MOST_EXACT, lesson.values.shape[1] / 2):
         return []
     readings = lesson.on(rows).readings()
-    return [(drafts.exact(each, each.gains == 0, max_rules),) for each in readings]
+    shortest = min((drafts.exact(each, each.gains == 0, None) for each in readings), key=len)
+    return [(shortest,)] if max_rules is None or len(shortest) <= max_rules else []

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..engine.replay.transitions import END
+from ..memory.jit import kernel
 from ..primitives.types import Array
 from ..problems import MultiStepProblem
 from ..problems.gym import GymProblem
@@ -112,15 +113,33 @@ class Walk(NamedTuple):
     def visits(self, horizon: int) -> tuple[Array, float]:
         """The discounted visits to each situation within so many steps, and what still goes on."""
         moves = self.model.moves[self.moves]
-        chances, walking = moves["chance"] * moves["carried"], self.starts
-        visits = np.zeros(len(walking))
-        for left in range(horizon, 0, -1):
-            before = walking
-            walking = np.bincount(self.successors, chances * walking[self.sources], len(walking))
-            if np.abs(walking - before).sum() < 1e-12:
-                return visits + left * before, float(walking.sum())
-            visits += before
-        return visits, float(walking.sum())
+        chances = moves["chance"] * moves["carried"]
+        return _flow(
+            np.array(self.starts, float),
+            self.sources.copy(),
+            self.successors.copy(),
+            chances,
+            horizon,
+        )
 
     def earned(self, visits: Array) -> float:
         return float(visits @ self.model.rewards[self.states, self.actions])
+
+
+@kernel
+def _flow(
+    walking: Array, sources: Array, successors: Array, chances: Array, horizon: int
+) -> tuple[Array, float]:
+    visits, going = np.zeros(len(walking)), 0.0
+    for left in range(horizon, 0, -1):
+        before, walking = walking, np.zeros(len(walking))
+        for link in range(len(sources)):
+            walking[successors[link]] += chances[link] * before[sources[link]]
+        change = going = 0.0
+        for at in range(len(walking)):
+            change, going = change + abs(walking[at] - before[at]), going + walking[at]
+        for at in range(len(walking)):
+            visits[at] += before[at] * (left if change < 1e-12 else 1)
+        if change < 1e-12:
+            break
+    return visits, going

@@ -28,7 +28,7 @@ PLAY_SHARE = 1.5  # Steps of play for each step of learning.
 LAST_EPISODES = 40  # The last round is at least so long, however short the learning was.
 # The shares of the steps at which tuning and then trimming stop, and of the time for learning.
 TUNING, TRIMMING, LEARNING = 0.85, 0.95, 0.7
-LEAST_SCORED, SCORED_STEPS = 8, 4_000  # A score takes so many episodes, and more up to these steps.
+LEAST_SCORED, SCORED_STEPS = 5, 2_500  # A score takes so many episodes, and more up to these steps.
 RETRY = 1.2  # After a check fails, the next waits until the trials have grown by this factor.
 SEEN = 20_000
 
@@ -111,8 +111,8 @@ class Training:
                 self._tune(
                     max(PLAY_SHARE * (self.learned - self.tuned_at), LAST_EPISODES * episode)
                 )
-            # Once the threshold is passed, a shorter list is worth half as many steps again.
-            end = 1.5 * self.steps
+            # Once the threshold is passed, a shorter list is still worth some more steps.
+            end = 1.3 * self.steps
             self.playoff.trim(self.nudgers, lambda: self.steps > end or self._spent(TRIMMING))
             self.lists = self.playoff.champion
 

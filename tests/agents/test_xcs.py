@@ -1,9 +1,9 @@
 import copy
 import pickle
 
-import gymnasium
 import numpy as np
 import pytest
+from environments import Echo
 from gymnasium import spaces
 
 import sxcs
@@ -12,23 +12,6 @@ from sxcs.agents import episodes
 from sxcs.engine.snapshot import snapshot
 from sxcs.problems import make
 from sxcs.problems.gym import as_problem, make_environment
-
-
-class Echo(gymnasium.Env):
-    """Pays for the action -1, which only a learner that respects `start` can take."""
-
-    def __init__(self, observations, actions=None):
-        self.observation_space = observations
-        self.action_space = actions or spaces.Discrete(2, start=-1)
-
-    def reset(self, *, seed=None, options=None):
-        self.observation_space.seed(seed)
-        return self.observation_space.sample(), {}
-
-    def step(self, action):
-        assert action in self.action_space
-        return self.observation_space.sample(), float(action == -1), True, False, {}
-
 
 SPACES = [
     spaces.Box(-1, 1, (2, 2)),
@@ -99,7 +82,7 @@ def test_training_stops_for_each_reason():
 @pytest.mark.parametrize("name", ["woods1", "gym:CartPole-v1"])
 def test_scoring_changes_nothing_that_is_learned(name):
     scored, plain = (XCS.for_problem(name, random_state=1) for _ in range(2))
-    scored.train(name, 6, until_solved=False, seed=3)
+    scored.train(name, 6, until_solved=False, seed=3, steps=2_000)
     problem = make_environment(name)
     problem.reset(seed=3)
     for _ in range(6):

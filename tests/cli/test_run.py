@@ -90,3 +90,13 @@ def test_reproduce_prints_our_figure_beside_the_papers():
     findings = json.loads(sxcs_("reproduce kovacs-figure-2 --seeds 1 --json").stdout)
     assert len(findings) == 12
     assert all(abs(float(f["ours"]) - float(f["reference"])) < 50 for f in findings)
+
+
+def test_a_log_is_learned_from_its_file(tmp_path):
+    rows = [f"{sky},{coat},{int((sky == 'rain') == (coat == 'on'))}" for sky in ("rain", "sun") for coat in ("on", "off")]
+    (tmp_path / "log.csv").write_text("\n".join(["sky,coat,reward", *rows * 20]))
+    result = sxcs_("run log:log.csv --option action=coat --out agent.json")
+    rules = sxcs.RuleSet.parse(result.stdout)
+    assert rules.predict([{"sky": "rain"}, {"sky": "sun"}]).tolist() == ["on", "off"]
+    assert sxcs.load("agent.json").rules() == rules
+    assert "--trials needs an environment" in sxcs_("run log:log.csv --trials 5").stderr

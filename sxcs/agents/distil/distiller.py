@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from random import Random
 from typing import Any
 
@@ -20,7 +21,7 @@ from ...rules.ruleset import RuleSet
 from ..models import Walk
 from ..policies import StatefulPolicy, decisions, following, greedy, spell
 from . import drafts
-from .drafts import LENGTHS, ROWS, SHAKES, Lesson, weighted_rows
+from .drafts import LENGTHS, ROWS, Lesson, weighted_rows
 from .judges import HORIZON, Judge, drop_writes, earned, experience
 from .play import Lists
 from .sketches import Sketcher, of_control
@@ -28,7 +29,6 @@ from .sketches import Sketcher, of_control
 SLACKS = (0.0, 0.4)  # How far from best an action may be, in steps of discount.
 EVIDENCE = (0.2, 1.0)  # What a drawn row may be worth, where payoffs are noisy.
 MOST_EXACT = 3_000  # Past so many inputs, a list that is right on them all would be too long.
-MOST_SHAKEN = 150  # Past so many, shaking a list costs more time than it is worth.
 MOST_ROWS = 3_000
 MOST_CANDIDATES = 300
 NOISY = 0.03  # Payoffs are noisy if the population mispredicts more than this share of them.
@@ -108,7 +108,7 @@ class Distiller:
             return self._from_trials(lesson, predictions, allowed)
         right = (lesson.gains >= -slack) & allowed
         found = [
-            drafts.exact(each, right, self.max_rules, SHAKES * statistics.sequential)
+            drafts.exact(each, right, self.max_rules, statistics.sequential)
             for each in lesson.readings()
         ]
         return min(found, key=lambda rules: (len(rules), rules.size))
@@ -172,9 +172,12 @@ class Distiller:
             experience(controller, steps),
         )
 
+        holds = cache(lesson.inputs.holds)
+
         def value(rules: RuleSet) -> float:
-            labels = np.array([self.actions.index(outcome) for outcome in rules.outcomes])
-            chosen = labels[rules.deciders(lesson.inputs)]
+            chosen = np.full(memory.size, self.actions.index(rules.default))
+            for rule in reversed(rules.rules):
+                chosen[holds(rule.condition)] = self.actions.index(rule.outcome)
             return earned(Walk.without_memory(model, np.where(known, chosen, teacher)))
 
         variances = _variances(steps, np.nan_to_num(best), controller)
@@ -194,7 +197,7 @@ class Distiller:
         self, lesson: Lesson, gains: Array, step: Array, errors: Array, visits: Array
     ) -> Iterator[RuleSet]:
         """`gains` is NaN for an untried action, and `errors` are the standard errors of gains."""
-        size, shakes = len(step), SHAKES * (len(step) <= MOST_SHAKEN)
+        size = len(step)
         near = [
             gains >= -np.maximum(slack * step, 2.5 * slack * errors) - 1e-6 * step
             for slack in SLACKS
@@ -206,11 +209,11 @@ class Distiller:
                 for worth in EVIDENCE:
                     yield drafts.briefest(each.on(rows), near[0][:, rows], self.max_rules, worth)
             else:
-                yield drafts.briefest(each, near[0], self.max_rules, shakes=shakes)
+                yield drafts.briefest(each, near[0], self.max_rules)
             for right in (
                 {right.tobytes(): right for right in near}.values() if size <= MOST_EXACT else ()
             ):
-                yield drafts.exact(each, right, self.max_rules, shakes)
+                yield drafts.exact(each, right, self.max_rules)
 
     def _with_register(self, register: Register, steps: Array) -> RuleSet:
         """Imitate the greedy policy where remembered steps take it or, without any, everywhere."""
@@ -259,12 +262,12 @@ class Distiller:
         )
         if len(decided) > MOST_EXACT // 3:
             return drafts.briefest(lesson, right, self.max_rules)
-        return drafts.exact(lesson, right, self.max_rules, SHAKES)
+        return drafts.exact(lesson, right, self.max_rules)
 
     def _lesson(self, values: Array, gains: Array) -> Lesson:
         controller = self.controller
         parts = controller.representation, controller.memory.vocabulary
-        return Lesson(*parts, self.actions, controller.candidates(), values, gains)
+        return Lesson(*parts, self.actions, controller.candidates(), values, gains, self.stop)
 
     def _allowed(self) -> Array:
         return self.controller.action_selection.inputs.allowed()

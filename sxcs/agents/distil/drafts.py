@@ -1,8 +1,9 @@
 """Lists that imitate a lesson, found by compaction's list search."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import combinations
 from random import Random
 from typing import Any
 
@@ -24,11 +25,12 @@ from ...rules.rule import Label
 from ...rules.ruleset import RuleSet
 from ...search.fitted import fitted_sum
 from ...search.repair import Repair
+from .annealing import annealed
 
 ROWS = 2_000  # Drawn from a lesson whose rows differ in weight.
-SHAKES = 10
 LENGTHS = (1, 2, 4)
 RESHAPES = 4
+EQUALITIES = basic.equal, basic.unequal
 LEVELS = 32  # Of a category that is read as a number, so many can be tested for equality.
 
 
@@ -46,6 +48,7 @@ class Lesson:
     candidates: Sequence[tuple[Condition, int]]
     values: Array
     gains: Array
+    stop: Callable[[], bool] = bool  # Whether time is up.
     stock: Sequence[Tree] = ()
 
     @cached_property
@@ -68,11 +71,17 @@ class Lesson:
         tests = [p for p in language.primitives if p.shipped and p.ret is Boolean]
         variables = [counts.get(v, v) for v in language.variables]
         trees = TreeConditions(Language(variables, tests, language.limits), 0.5, 0.04)
-        equalities = [
+        comparisons = [
             Tree(test, number, level)
             for category, number in counts.items()
             for level in category.categories[:LEVELS]
-            for test in filter(language.has, (basic.equal, basic.unequal))
+            for test in filter(language.has, EQUALITIES)
+        ]
+        pairs = [(a, b) for a, b in combinations(counts, 2) if a.categories == b.categories]
+        comparisons += [
+            Tree(test, counts[a], counts[b])
+            for a, b in pairs[:LEVELS]
+            for test in filter(language.has, dict.fromkeys([*basic.MIRROR, *EQUALITIES]))
         ]
         # A candidate's tests of one value carry over. Its tests of sets are left out.
         candidates = {
@@ -87,7 +96,7 @@ class Lesson:
             for condition, label in self.candidates
         }
         return [
-            replace(self, representation=trees, candidates=[*candidates], stock=equalities),
+            replace(self, representation=trees, candidates=[*candidates], stock=comparisons),
             self,
         ]
 
@@ -95,19 +104,20 @@ class Lesson:
         return replace(self, values=self.values[:, rows], gains=self.gains[:, rows])
 
 
-def exact(lesson: Lesson, right: Array, max_rules: int | None, shakes: int = 0) -> RuleSet:
+def exact(lesson: Lesson, right: Array, max_rules: int | None, anneal: bool = True) -> RuleSet:
     """A list that picks one of the `right` labels in every row, if the limits allow."""
     search = _search(lesson, right, max_rules, Random(0), exact=True)
-    return as_rule_set(_shaken(search, search.run(), shakes), search, lesson.labels, "action")
+    found = search.run()
+    if anneal and len(found.entries) > 2:
+        stock = search.clauses.encode([*lesson.representation.stock(lesson.inputs), *lesson.stock])
+        found = min(found, search.refine(annealed(search, found, stock)), key=search.cost)
+    return _printed(found, search, lesson)
 
 
-def briefest(
-    lesson: Lesson, right: Array, max_rules: int | None, evidence: float = 1, shakes: int = 0
-) -> RuleSet:
+def briefest(lesson: Lesson, right: Array, max_rules: int | None, evidence: float = 1) -> RuleSet:
     """The list with the shortest description, errors included. `evidence` is a row's worth."""
     search = _search(lesson, right, max_rules, Random(0), evidence=evidence)
-    found = search.refine(_shaken(search, search.run(), shakes), RESHAPES * search.repair.can_sum)
-    return as_rule_set(found, search, lesson.labels, "action")
+    return _printed(search.refine(search.run(), RESHAPES * search.repair.can_sum), search, lesson)
 
 
 def rough(
@@ -125,9 +135,9 @@ def rough(
         fitting = [start for start in starts if len(start.entries) <= search.max_rules]
         found = search.run(fitting, defaults=1)
         starts.append(search.refine(found, RESHAPES * search.repair.can_sum))
-        yield as_rule_set(found, search, lesson.labels, "action")
-        yield as_rule_set(starts[-1], search, lesson.labels, "action")
-    yield as_rule_set(starts[0], search, lesson.labels, "action")
+        yield _printed(found, search, lesson)
+        yield _printed(starts[-1], search, lesson)
+    yield _printed(starts[0], search, lesson)
 
 
 def weighted_rows(weights: Array, count: int) -> Array:
@@ -151,26 +161,19 @@ def _search(
     memory.clauses.encode([*representation.stock(memory.inputs()), *lesson.stock])
     packed = pack(right, memory.clauses.truth.shape[1])
     repair = Repair(memory, representation)
-    return ListSearch(repair, packed, lesson.candidates, rng, max_rules, exact, evidence)
-
-
-def _shaken(search: ListSearch, found: DecisionList, shakes: int) -> DecisionList:
-    """Again and again, knock out a few rules, let the search mend the list, and keep the better."""
-    for _ in range(shakes * (len(found.entries) > 2)):
-        kept = [entry for entry in found.entries if search.rng.random() < 0.7]
-        rival = search.refine(found._replace(entries=tuple(kept)))
-        found = min(rival, found, key=search.cost)
-    return found
+    return ListSearch(
+        repair, packed, lesson.candidates, rng, max_rules, exact, evidence, stop=lesson.stop
+    )
 
 
 def _swapped(counts: dict[Variable, Variable], tree: Tree) -> Tree:
     if not tree.operands:
         return Tree(counts.get(tree.root, tree.root))
     operands = [_swapped(counts, operand) for operand in tree.operands]
-    if (
-        operands[0].root in counts.values()
-        and operands[-1].is_constant
-        and tree.root in (basic.equal, basic.unequal)
-    ):
+    if operands[0].root in counts.values() and operands[-1].is_constant and tree.root in EQUALITIES:
         operands[-1] = Tree(operands[-1].root.value)
     return Tree(tree.root, *operands)
+
+
+def _printed(found: DecisionList, search: ListSearch, lesson: Lesson) -> RuleSet:
+    return as_rule_set(found, search, lesson.labels, "action", lesson.stop)

@@ -15,8 +15,8 @@ Lists = tuple[RuleSet, ...]  # One, or one for each number of a continuous actio
 FIRST_SEEDS, MORE_SEEDS, MOST_SEEDS = 4, 4, 24  # The episodes that all lists are compared on.
 NODE_PRICE = 0.0008  # What a node must earn, as a share of the range of the returns.
 PATIENCE = 0.7  # Standard errors by which a challenger may trail, and play on.
-FRESH = 10, 40  # The fewest and the most new episodes that show a threshold to be passed,
-SURENESS = 2.5  # by so many standard errors.
+FRESH = 8, 60  # The fewest and the most new episodes that show a threshold to be passed,
+SURENESS = 3.0  # by so many standard errors.
 IDLE = 200  # So many nudges running that bring nothing new end the tuning.
 
 
@@ -67,10 +67,12 @@ class Playoff:
                     break
                 tried.add(lists)
                 before = self.champion, dict(self.returns), self.passed
+                if self.passed:  # New episodes will have to bear it out, so a few old ones suffice.
+                    self.returns = dict(list(self.returns.items())[-FIRST_SEEDS:])
                 if self._beats(lists) and before[2]:
                     self._confirm()
-                    if not self.passed:
-                        self.champion, self.returns, self.passed = before
+                if before[2] and not (self.passed and self.champion == lists):
+                    self.champion, self.returns, self.passed = before
 
     def best_within(self, max_rules: int) -> Lists | None:
         short = [lists for lists in self.merits if max(map(len, lists)) <= max_rules]
@@ -111,11 +113,12 @@ class Playoff:
         ):
             return
         fresh: list[float] = []
+        spread = float(np.std([*self.returns.values()]))  # A few episodes may agree by chance.
         while len(fresh) < FRESH[1] and not (self.passed or self.spent()):
             fresh += self._widen(1)
             if len(fresh) > 1:
                 margin = np.mean(fresh) - self.threshold
-                error = np.std(fresh, ddof=1) / math.sqrt(len(fresh))
+                error = max(float(np.std(fresh, ddof=1)), spread) / math.sqrt(len(fresh))
                 if margin < -error / 2:
                     return
                 self.passed = bool(len(fresh) >= FRESH[0] and margin >= SURENESS * error)

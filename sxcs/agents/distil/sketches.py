@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...primitives.types import Array
+from ...rules.rule import Rule
 from ...rules.ruleset import RuleSet
 from . import drafts
 from .drafts import Lesson
@@ -39,7 +40,7 @@ class Sketcher:
 
     def sketches(self, lengths: Sequence[int], stop: Callable[[], bool]) -> list[RuleSet]:
         """The best first."""
-        found = []
+        found = [*self._stumps()]
         for rules in drafts.rough(self.lesson, self.max_rules, self.rng, lengths):
             found.append(self.nudge.rounded(rules))
             if stop():
@@ -60,6 +61,18 @@ class Sketcher:
             labels = np.array([self.lesson.labels.index(o) for o in rules.outcomes])
             gained = gains[labels[rules.deciders(inputs)], np.arange(inputs.rows)]
         return float(gained.sum()) - NODE_PRICE * size((rules,))
+
+    def _stumps(self) -> Iterator[RuleSet]:
+        """The best list of one test of one sensor, which often plays better than it imitates."""
+        lesson, language = self.lesson, self.lesson.representation.language
+        if self.max_rules == 0 or not (stock := lesson.representation.stock(lesson.inputs)):
+            return
+        inside = np.array([self.gains @ lesson.inputs.holds(test) for test in stock])
+        outside = self.gains.sum(axis=1) - inside
+        best = int((inside.max(axis=1) + outside.max(axis=1)).argmax())
+        rule = Rule(stock[best], lesson.labels[inside[best].argmax()])
+        default = lesson.labels[outside[best].argmax()]
+        yield self.nudge.rounded(RuleSet((rule,), default, language.variables, "action"))
 
     def _polished(self, rules: RuleSet, stop: Callable[[], bool]) -> RuleSet:
         merit = self.merit(rules)

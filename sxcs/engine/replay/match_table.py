@@ -9,6 +9,7 @@ from ..population import Population
 from . import kernels as review_kernels
 
 NEGLIGIBLE = 0.02  # A rule with less than this share of every one of its niches is dropped.
+LEAST_TRUST = 0.05  # In a rule that always misses, as all may under noise.
 
 
 class MatchTable:
@@ -74,6 +75,9 @@ class MatchTable:
         total, greatest = merit * self.gather(self.tried / (self.spread(merit) + 1e-300))
         shares = np.bincount(kin, total) / np.maximum(np.bincount(kin, experience), 1)
         useless = (np.bincount(kin, greatest)[kin] < NEGLIGIBLE) & (experience > 0)
+        if not by_condition:
+            # A rule that is alone in one niche must not outvote accurate rules in the others.
+            shares *= (LEAST_TRUST + 1 - self["miss_rate"]) ** 2
         self["fitness"] = (shares[kin] * (experience > 0) + 1e-9) * ~useless
         sizes = self.gather(self.tried * self.spread(copies))[0]
         self["niche_size"] = np.maximum(sizes / np.maximum(experience, 1), 1)
