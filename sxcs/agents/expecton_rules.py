@@ -7,8 +7,9 @@ import numpy as np
 
 from ..conditions.base import Condition
 from ..data.coding import Coding
-from ..engine.anticipation.learner import AnticipatoryController
 from ..engine.anticipation.outcomes import CONSTANT, UNKNOWN
+from ..engine.anticipatory import AnticipatoryController
+from ..engine.controller import Controller
 from ..primitives.infix import infix, literal_text, name_text
 from ..primitives.terminals import Variable
 from ..primitives.tree import Tree, conjoin
@@ -67,8 +68,26 @@ def foresee(expectons: Sequence[ExpectonRule], coding: Coding, actions: int, row
 
 
 def text(rule: ExpectonRule, variables: Sequence[Variable], actions: Sequence[Label]) -> str:
-    *terms, reward, ending = rule.terms.tolist()
-    *constants, amount, ended = rule.constants.tolist()
+    action = actions[rule.action]
+    label = name_text(action) if isinstance(action, str) else action
+    said = _said(rule.terms, rule.constants, variables)
+    support = f"{rule.inputs} input{'s' * (rule.inputs != 1)}"
+    return f"{infix(conjoin(rule.condition))} : {label} => {said}  # {support}"
+
+
+def expecton_texts(controller: Controller) -> list[str]:
+    """For each rule of a population that predicts payoffs too. An untried rule says nothing."""
+    coding, texts = Coding(controller.memory.variables), []
+    for expecton in map(controller.credit.expecton, controller.population.living().tolist()):
+        if expecton is not None:
+            expecton[1][:-2] = coding.observations(expecton[1][:-2])
+        texts.append("" if expecton is None else _said(*expecton, coding.variables))
+    return texts
+
+
+def _said(all_terms: Array, all_constants: Array, variables: Sequence[Variable]) -> str:
+    *terms, reward, ending = all_terms.tolist()
+    *constants, amount, ended = all_constants.tolist()
     parts = [
         f"{name_text(variable.name)} = {_term(term, constant, variable, variables)}"
         for variable, term, constant in zip(variables, terms, constants, strict=True)
@@ -80,10 +99,7 @@ def text(rule: ExpectonRule, variables: Sequence[Variable], actions: Sequence[La
         parts.append(f"reward {literal_text(amount)}")
     if ending != UNKNOWN:
         parts.append("ends" if ended else "goes on")
-    action = actions[rule.action]
-    label = name_text(action) if isinstance(action, str) else action
-    support = f"{rule.inputs} input{'s' * (rule.inputs != 1)}"
-    return f"{infix(conjoin(rule.condition))} : {label} => {', '.join(parts)}  # {support}"
+    return ", ".join(parts)
 
 
 def _term(term: int, constant: float, variable: Variable, variables: Sequence[Variable]) -> str:

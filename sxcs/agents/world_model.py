@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from numbers import Integral, Real
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +12,10 @@ import numpy as np
 from ..arguments import generator, unpack
 from ..checks import check
 from ..data.coding import Coding
-from ..engine.anticipation.learner import AnticipatoryController
+from ..engine.anticipatory import AnticipatoryController
+from ..engine.assembly import assemble
 from ..engine.parameters import Parameters
+from ..engine.snapshot import restore, snapshot
 from ..primitives.errors import InputError
 from ..primitives.terminals import Variable
 from ..primitives.types import Array, Boolean, Category
@@ -48,6 +52,7 @@ class WorldModel:
 
     `variables`, `actions`, `primitives` and `random_state` are as for `XCS`, and `population_size`
     caps its rules. Every sensor must be a Boolean or a category.
+    An observation is a row of sensor values, and an action is an index.
     """
 
     def __init__(
@@ -71,13 +76,9 @@ class WorldModel:
             raise InputError(f"a world model takes at most {MAX_SENSORS} sensors")
         self.variables = tuple(variables)
         self.actions = tuple(actions if isinstance(actions, Sequence) else range(actions))
-        self._learner = AnticipatoryController(
-            variables,
-            len(self.actions),
-            unpack(primitives)[0],
-            Parameters.from_preset("default", population_size=population_size, **SETTINGS),
-            generator(random_state),
-        )
+        parameters = Parameters.from_preset("default", population_size=population_size, **SETTINGS)
+        make = partial(assemble, variables, len(self.actions), unpack(primitives)[0], parameters)
+        self._learner = AnticipatoryController(make, generator(random_state))
         self._coding = Coding(variables)
         self._levels = np.array([len(variable.categories) or 2 for variable in variables])
         self._compacted: list[ExpectonRule] | None = []
@@ -155,6 +156,18 @@ class WorldModel:
                         "plan to a nearer goal first"
                     )
         return None
+
+    def _snapshot(self) -> Any:
+        return snapshot(self._learner.controller)
+
+    @classmethod
+    def _restored(
+        cls, data: Any, variables: Sequence[Variable], actions: Sequence[Label], supplied: Any
+    ) -> "WorldModel":
+        model = cls(variables, actions)
+        model._learner = AnticipatoryController(partial(restore, data, supplied), Random())
+        model._compacted = None
+        return model
 
     def _expectons(self) -> list[ExpectonRule]:
         if self._compacted is None:

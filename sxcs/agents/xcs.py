@@ -32,6 +32,7 @@ from .distil.distiller import Distiller
 from .distil.play import Lists
 from .dyna import dyna_trial
 from .episodes import Outcome
+from .expecton_rules import expecton_texts
 from .fitting import fitting
 from .plots import plot_policy
 from .policies import greedy, pair_names
@@ -255,7 +256,9 @@ class XCS:
 
     def classifiers(self) -> Any:
         """The whole population as a DataFrame."""
-        return population_frame(self._controller, pair_names(self._controller, self.actions))
+        controller = self._controller
+        more = {"expecton": expecton_texts(controller)} if self.parameters.expectons else {}
+        return population_frame(controller, pair_names(controller, self.actions), **more)
 
     def inherit(self, other: "XCS") -> None:
         """Take over the rules of an agent with the same actions and some of these variables."""
@@ -274,6 +277,7 @@ class XCS:
             "steps": self.steps,
             "spaces": self._translation and asdict(self._translation),
             "more_rules": list(map(str, others)),
+            "world_model": None if self.world_model is None else self.world_model._snapshot(),
             "controller": snapshot(self._controller),
         }
         model_file.write(path, first, learner)
@@ -285,6 +289,9 @@ class XCS:
         agent.actions = tuple(learner["actions"])
         agent.steps = int(learner.get("steps", 0))
         agent._translation = Translation(**learner["spaces"]) if learner.get("spaces") else None
+        if model := learner.get("world_model"):
+            sensors = agent._controller.state.sensors
+            agent.world_model = WorldModel._restored(model, sensors, agent.actions, supplied)
         own = [p for p in supplied if isinstance(p, Primitive)]
         texts = learner.get("more_rules", ())
         others = [RuleSet.parse(text, rules.variables, primitives=own) for text in texts]

@@ -7,7 +7,7 @@ from typing import cast
 
 from ..conditions import make_representation
 from ..conditions.deap_operators import DeapOperator
-from ..conditions.language import Limits
+from ..conditions.language import Limits, is_numeric
 from ..memory.memory import Memory
 from ..memory.stock import Stock
 from ..primitives.definition import Primitive
@@ -16,6 +16,7 @@ from ..primitives.terminals import Variable
 from ..primitives.types import Array
 from ..search.repair import Repair
 from .action_selection import ActionSelection
+from .anticipation.joint import JointRehearsal
 from .controller import Controller
 from .credit import CheckedCredit, CreditScheme, WidrowHoff
 from .deletion import make_deletion
@@ -47,6 +48,10 @@ def payoff_schemes(
     credit: Callable[[Population, PayoffStatistics], CreditScheme]
     if not isinstance(parameters.credit, str | None):
         credit = CheckedCredit
+    elif parameters.expectons:
+        if any(is_numeric(variable.ret) for variable in statistics.memory.variables):
+            raise InputError("expectons predict Booleans and categories, and a sensor is a number")
+        credit = JointRehearsal
     elif parameters.prediction == "linear":
         credit = LinearRehearsal if parameters.rehearsal else LinearCredit
     else:

@@ -49,6 +49,17 @@ class CreditScheme(Credit):
         """Where a rule computes its prediction: the intercept, and each variable's slope."""
         return None
 
+    def note_steps(self, steps: Array) -> None:
+        """Be shown the steps that a review goes over."""
+
+    def expecton(self, rule: int) -> tuple[Array, Array] | None:
+        """Where a rule says what follows: the terms and the constants of its expecton."""
+        return None
+
+    def foresight(self, rules: Array) -> Array | None:
+        """Where rules have expectons: the share that each says of what could be foreseen."""
+        return None
+
     def is_surprise(self, trial: Trial, mispredicted: bool) -> bool:
         """Whether a trial showed the rules something that they should have known."""
         return mispredicted

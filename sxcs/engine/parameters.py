@@ -82,6 +82,7 @@ class Parameters:
     rehearsal: bool = _choice(False, True)
     repair: bool = _choice(False, True)
     review: bool = _choice(True, False)  # With rehearsal: remember transitions, not payoffs.
+    expectons: bool = _choice(False, True)  # Whether each rule also predicts the next input.
 
     register_bits: int = _whole(0, 0, 8)  # b
     register_search: str = _choice("xcsmh", "xcsm", "review")
@@ -120,6 +121,10 @@ class Parameters:
         yield (
             linear and "credit" in self.components,
             'a credit scheme of your own needs prediction="constant"',
+        )
+        yield (
+            self.expectons and (linear or self.fitness != "confidence" or not self.review),
+            "expectons need the reviews of the default preset, with constant predictions",
         )
         if self.register_bits:
             yield self.history, "give register_bits or history, not both"

@@ -15,7 +15,7 @@ from ..primitives.errors import InputError
 from ..primitives.tree import Tree
 from ..primitives.types import Type
 from ..rules import codec
-from .assembly import assemble
+from .assembly import Schemes, assemble, payoff_schemes
 from .controller import Controller
 from .parameters import Parameters
 from .population import SAVED
@@ -64,14 +64,18 @@ def named(components: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def restore(
-    data: Any, supplied: Sequence[Primitive | Type], code: Mapping[str, Any] = {}
+    data: Any,
+    supplied: Sequence[Primitive | Type],
+    code: Mapping[str, Any] = {},
+    rng: Random | None = None,
+    schemes: Schemes = payoff_schemes,
 ) -> Controller:
     """`code` holds the components and operators that a file only names, by their role."""
     sensors = [codec.variable_from_json(variable, supplied) for variable in data["variables"]]
     custom = [name["custom"] for name in data["primitives"] if not isinstance(name, str)]
     found = iter(codec.find(custom, supplied))
     primitives = [SHIPPED[n] if isinstance(n, str) else next(found) for n in data["primitives"]]
-    rng = Random()
+    rng = rng or Random()
     rng.setstate((3, tuple(data["random"]), None))
     operators = {role: part for role, part in code.items() if role in OPERATORS}
     components = {role: part for role, part in code.items() if role not in OPERATORS}
@@ -79,7 +83,9 @@ def restore(
         len(data["memory"]["payoffs"]),
         Parameters(**data["parameters"] | components),
     )
-    controller = assemble(sensors, actions, primitives, parameters, rng, **operators)
+    controller = assemble(
+        sensors, actions, primitives, parameters, rng, schemes=schemes, **operators
+    )
 
     def tree(data: Any) -> Tree:
         return codec.tree_from_json(data, controller.state.variables, supplied)

@@ -14,7 +14,7 @@ from .controller import Controller
 SHOWN = ("prediction", "error", "fitness", "numerosity", "experience")
 
 
-def population_frame(controller: Controller, actions: Any) -> Any:
+def population_frame(controller: Controller, actions: Any, **more: Any) -> Any:
     """A row for each macroclassifier, the most numerous first. `tree` is its DEAP tree."""
     import pandas as pd
 
@@ -28,6 +28,7 @@ def population_frame(controller: Controller, actions: Any) -> Any:
         **{name: records[name] for name in SHOWN},
         "size": [len(tree) for tree in trees],
         "tree": pd.Series(trees, dtype=object),
+        **more,
     }
     if formulas := list(filter(None, map(controller.credit.formula, living.tolist()))):
         columns["formula"] = [

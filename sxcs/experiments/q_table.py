@@ -58,3 +58,42 @@ class QTable(Policy):
             rate = max(self.parameters.learning_rate, 1 / counts[action])
             payoff = self._reward + self.parameters.discount * ahead
             values[action] += rate * (payoff - values[action])
+
+
+class ReplayedQTable(QTable):
+    """The default preset without its rules. It tries untried actions first, and after each episode
+    works out every value afresh from the steps that it remembers. Moves must be deterministic."""
+
+    def __init__(self, actions: int, parameters: Parameters, random_state: Any = None) -> None:
+        super().__init__(actions, parameters, random_state)
+        self.steps: dict[tuple[bytes, int], tuple[float, bytes | None]] = {}
+        self._step: tuple[bytes, int] | None = None
+
+    def act(self, observation: Array, explore: bool = True, mask: Any = None) -> int:
+        key, values = observation.tobytes(), self.values(observation)
+        self.table.setdefault(key, np.zeros((2, self.actions)))
+        if self._step:
+            self.steps[self._step] = self._reward, key
+        untried = [action for action in range(self.actions) if (key, action) not in self.steps]
+        options = np.flatnonzero((values == values.max()) | explore).tolist()
+        self._step = key, self.rng.choice(untried if explore and untried else options)
+        return self._step[1]
+
+    def learn(self, reward: float, terminated: bool = True, duration: float = 1) -> None:
+        self._reward = reward
+        if terminated and self._step:
+            self.steps[self._step] = reward, None
+            self._replay()
+
+    def truncate(self, observation: Array, mask: Any = None) -> None:
+        self.act(observation)
+        self._replay()
+
+    def _replay(self) -> None:
+        self._step, changed = None, True
+        while changed:
+            changed, best = False, {key: entry[0].max() for key, entry in self.table.items()}
+            for (key, action), (reward, after) in self.steps.items():
+                payoff = reward + (self.parameters.discount * best[after] if after else 0)
+                changed |= payoff > self.table[key][0, action] + 1e-9
+                self.table[key][0, action] = payoff

@@ -14,12 +14,15 @@ from ..agents.scoring import Score, evaluate, scorer
 from ..agents.xcs import XCS
 from ..data.coding import Coding
 from ..engine.parameters import Parameters
-from ..problems.gym import make_environment
+from ..problems import MultiStepProblem, Problem
+from ..problems.gym import as_problem, make_environment
+from ..problems.problem import flags
 from ..running.progress import Watch
 from .base import Experiment, Finding, Runs
-from .q_table import QTable
+from .q_table import QTable, ReplayedQTable
 
 LANZI = {"woods1": 200, "woods2": 200, "maze4": 200, "maze5": 600, "maze6": 900, "woods14": 4_000}
+IRRELEVANT = 5
 CLASSIC: dict[str, Any] = {"preset": "classic"}
 MU = CLASSIC | {"noise_rate": 0.05}
 
@@ -43,9 +46,42 @@ def mazes_classic(runs: Runs) -> list[Finding]:
         for name, published in LANZI.items()
         for who, run in {
             "XCS": partial(_solve, name, 3 * published, CLASSIC),
-            "Q-table": partial(_tabulate, name, 3 * published),
+            "Q-table": partial(_tabulate, QTable, name, 3 * published),
         }.items()
     ]
+
+
+def baselines(runs: Runs) -> list[Finding]:
+    """The default preset beside itself with the GA off, and a Q-table with the same replay."""
+    mazes = {"maze5": make_environment("maze5"), "woods2": make_environment("woods2")}
+    mazes[f"woods1 with {IRRELEVANT} irrelevant bits"] = _distracted(make_environment("woods1"))
+    return [
+        Finding(f"{name}: {who}", _episodes(runs.over_seeds(run)))
+        for name, maze in mazes.items()
+        for who, run in {
+            "default": partial(_solve, maze, 400, {}),
+            "GA off": partial(_solve, maze, 400, {"ga_niche": "off"}),
+            "Q-table with replay": partial(_tabulate, ReplayedQTable, maze, 400),
+        }.items()
+    ]
+
+
+def _distracted(maze: Any) -> Problem:
+    """With sensors that are set at random as an episode begins, and mean nothing."""
+    cells, copies = len(maze.views), range(2**IRRELEVANT)
+    bits = [[copy >> bit & 1 for bit in range(IRRELEVANT)] for copy in copies]
+    return MultiStepProblem(
+        [*maze.variables, *flags(f"noise{bit}" for bit in range(IRRELEVANT))],
+        maze.actions,
+        maze.suggested,
+        views=[[*view, *own] for own in bits for view in maze.views],
+        transitions=[
+            [{copy * cells + to: p for to, p in move.items()} for move in moves]
+            for copy in copies
+            for moves in maze.transitions
+        ],
+        goals=[copy * cells + goal for copy in copies for goal in maze.goals],
+    )
 
 
 def long_chains(runs: Runs) -> list[Finding]:
@@ -112,33 +148,33 @@ def strong_overgenerals(runs: Runs) -> list[Finding]:
 
 
 def gymnasium(runs: Runs) -> list[Finding]:
-    """FrozenLake and CartPole: episodes to solve, and the compacted policy on new episodes."""
+    """FrozenLake and CartPole: all steps taken, and the printed rules on new episodes."""
     findings = []
-    tasks = ("gym:CartPole-v1", 60, "at least 475"), ("gym:FrozenLake-v1", 2_000, "0.744")
+    tasks = ("gym:CartPole-v1", 500, "at least 475"), ("gym:FrozenLake-v1", 2_000, "0.744")
     for name, trials, bar in tasks:
         results = runs.over_seeds(partial(_compact, name, trials))
         outcomes, sizes, scores = zip(*results, strict=True)
         findings += [
-            Finding(f"{name}: episodes", _episodes(outcomes)),
+            Finding(f"{name}: steps", f"{median(outcome.steps for outcome in outcomes):,.0f}"),
             Finding(f"{name}: policy", _policies(sizes, scores), bar),
         ]
     return findings
 
 
-def _solve(name: str, trials: int, settings: dict[str, Any], seed: int) -> Outcome:
+def _solve(name: Any, trials: int, settings: dict[str, Any], seed: int) -> Outcome:
     return XCS.for_problem(name, random_state=seed, **settings).train(name, trials, compact=False)
 
 
 def _compact(name: str, trials: int, seed: int) -> tuple[Outcome, int, Score]:
     agent = XCS.for_problem(name, random_state=seed)
     outcome, rules = agent.train(name, trials), agent.rules()
-    return outcome, len(rules), evaluate(rules, name, seed + 1)  # Seed 0 chose the rules.
+    return outcome, len(rules), evaluate(rules, name, seed)
 
 
-def _tabulate(name: str, trials: int, seed: int) -> Outcome:
-    maze = make_environment(name)
+def _tabulate(kind: type[QTable], name: Any, trials: int, seed: int) -> Outcome:
+    maze = as_problem(name)
     maze.reset(seed=seed)
-    table = QTable(len(maze.actions), Parameters(discount=maze.suggested["discount"]), seed)
+    table = kind(len(maze.actions), Parameters(discount=maze.suggested["discount"]), seed)
     run, assess = partial(episodes.trial, table, maze), partial(scorer(maze, seed), table)
     return episodes.train(maze, run, assess, lambda: (0.0, len(table.table)), Watch(trials))
 
@@ -185,6 +221,7 @@ def _policies(sizes: Sequence[int], scores: Sequence[Score]) -> str:
 EXPERIMENTS: dict[str, Experiment] = {
     "mazes": mazes,
     "mazes-classic": mazes_classic,
+    "baselines": baselines,
     "long-chains": long_chains,
     "review": review,
     "q-values": q_values,

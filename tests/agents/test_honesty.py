@@ -41,21 +41,21 @@ def test_rules_owe_nothing_to_the_problems_model(name):
 def test_every_step_is_counted_and_asking_for_the_rules_takes_none(tmp_path):
     env = Counted(gymnasium.make("CartPole-v1", max_episode_steps=50))
     agent = XCS.for_problem(env, random_state=0)
-    outcome = agent.train(env, 10)
+    outcome = agent.train(env, 10, max_rules=1)
     assert len(agent.rules(0)) == 0 < len(agent.rules())
     agent.save(tmp_path / "agent.json")
     assert outcome.steps == agent.steps == env.steps > 2 * 10 * 50
     assert sxcs.load(tmp_path / "agent.json").rules() == agent.rules()
     agent.train(env, 1, compact=False)
     before = agent.steps
-    agent.rules(env=env)
+    agent.rules(1, env=env)
     assert agent.steps == env.steps > before
 
 
 def test_steps_and_time_bound_the_making_of_rules_too():
     env = Counted(gymnasium.make("CartPole-v1", max_episode_steps=20))
     agent = XCS.for_problem(env, random_state=0)
-    assert 1_000 < agent.train(env, steps=1_500).steps <= 1_500 + 6 * 20
+    assert 1_000 < agent.train(env, steps=1_500, max_rules=1).steps <= 1_500 + 6 * 20
     assert agent.train(env, time_limit=0).steps <= 4 * 20
 
 

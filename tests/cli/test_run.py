@@ -93,7 +93,7 @@ def test_reproduce_prints_our_figure_beside_the_papers():
 
 
 def test_a_log_is_learned_from_its_file(tmp_path):
-    rows = [f"{sky},{coat},{int((sky == 'rain') == (coat == 'on'))}" for sky in ("rain", "sun") for coat in ("on", "off")]
+    rows = ["rain,on,1", "rain,off,0", "sun,on,0", "sun,off,1"]
     (tmp_path / "log.csv").write_text("\n".join(["sky,coat,reward", *rows * 20]))
     result = sxcs_("run log:log.csv --option action=coat --out agent.json")
     rules = sxcs.RuleSet.parse(result.stdout)

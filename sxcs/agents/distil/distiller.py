@@ -267,7 +267,15 @@ class Distiller:
     def _lesson(self, values: Array, gains: Array) -> Lesson:
         controller = self.controller
         parts = controller.representation, controller.memory.vocabulary
-        return Lesson(*parts, self.actions, controller.candidates(), values, gains, self.stop)
+        return Lesson(
+            *parts,
+            self.actions,
+            controller.candidates(),
+            values,
+            gains,
+            self.stop,
+            controller.parameters.max_weights,
+        )
 
     def _allowed(self) -> Array:
         return self.controller.action_selection.inputs.allowed()

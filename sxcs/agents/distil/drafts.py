@@ -49,6 +49,7 @@ class Lesson:
     values: Array
     gains: Array
     stop: Callable[[], bool] = bool  # Whether time is up.
+    max_weights: int = 8  # In a fitted sum.
     stock: Sequence[Tree] = ()
 
     @cached_property
@@ -160,7 +161,7 @@ def _search(
     memory.remember_all(lesson.values, right.astype(float))
     memory.clauses.encode([*representation.stock(memory.inputs()), *lesson.stock])
     packed = pack(right, memory.clauses.truth.shape[1])
-    repair = Repair(memory, representation)
+    repair = Repair(memory, representation, max_weights=lesson.max_weights)
     return ListSearch(
         repair, packed, lesson.candidates, rng, max_rules, exact, evidence, stop=lesson.stop
     )

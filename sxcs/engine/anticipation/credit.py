@@ -2,10 +2,12 @@
 
 import math
 from random import Random
+from typing import Any
 
 import numpy as np
 
 from ...memory.bitsets import pack
+from ...memory.memory import as_json
 from ...primitives.types import Array
 from .. import kernels
 from ..credit import CreditScheme
@@ -60,6 +62,23 @@ class Anticipation(CreditScheme):
             self.right[rule] = specified * self.outcomes.shares(action, slots).mean(axis=0)
         record["experience"], record["accuracy"] = len(slots), self.right[rule].mean()
         record["error"] = 1 - record["accuracy"]
+
+    def snapshot(self) -> Any:
+        usual, agreed = (
+            t[:, : self.memory.size] for t in (self.outcomes.usual, self.outcomes.agreed)
+        )
+        return {
+            "usual": list(map(as_json, usual)),
+            "agreed": agreed.tolist(),
+            "right": self.right[self.population.living()].tolist(),
+        }
+
+    def restore(self, state: Any) -> None:
+        shape = self.memory.actions, self.memory.size, self.outcomes.width
+        self.outcomes.usual = np.array(state["usual"], float).reshape(shape)
+        self.outcomes.agreed = np.array(state["agreed"], float).reshape(shape)
+        self.right = np.zeros((len(self.population.rules), shape[2]))
+        self.right[self.population.living()] = np.reshape(state["right"], (-1, shape[2]))
 
     def matched(self, rules: Array, slots: Array) -> Array:
         """By rule and slot: whether the condition holds."""

@@ -38,6 +38,16 @@ class Outcomes:
         self.memory.record(slot, action, outcome[-2])
         return not (visits and np.array_equal(before, self.predictable(action, slot), True))
 
+    def replace(self, steps: Array) -> None:
+        """Take the outcomes from remembered steps. No sensor's value follows an ending."""
+        steps = steps[np.argsort(steps["count"], kind="stable")]  # The commonest is written last.
+        ended, places = steps["successor"] < 0, (steps["action"], steps["source"])
+        sensed = np.where(ended, np.nan, self.memory.values[:, steps["successor"]]).T
+        outcomes = np.column_stack([sensed, steps["reward"] / steps["count"], ended])
+        self.usual, self.agreed = np.zeros((2, *self.memory.visits.shape, self.width))
+        self.usual[places] = outcomes
+        np.add.at(self.agreed, places, steps["count"][:, None] * (outcomes == self.usual[places]))
+
     def tried(self, action: int) -> Array:
         return np.flatnonzero(self.memory.visits[action])
 

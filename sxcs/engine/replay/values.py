@@ -26,11 +26,13 @@ from .transitions import END, Transitions
 
 PATIENCE = 12  # A review is due after one step for every so many that are remembered,
 RESTRAINT = 16  # and for every so many that have been taken, up to four times the memory.
+LEAST_PATIENCE = 60  # Steps, where every formula has to be fitted again.
 ROUNDS = 3  # Of breeding, in a review.
 SWEEPS = 3  # Of payoffs and predictions in turn, before each round.
 TABLE_SWEEPS = 1_000
 OFFSPRING = 10, 110  # In a round: where inputs never repeat, and where all do.
 PRIOR_ERROR, LEAST_ERROR = 5.0, 0.3  # In units of the usual error, where inputs never repeat.
+VAGUE = 1e-3  # What is left of the accuracy of a rule whose expecton leaves something out.
 FEWEST_NOVEL = 50  # Inputs, before it can be said that they never repeat.
 # These steer the updates and the GA that follow each step, which reviews replace.
 STEPWISE = ("learning_rate", "ga_threshold", "specify", "action_set_subsumption")
@@ -62,6 +64,7 @@ class ValueReplay(Replay):
         self.statistics.note_error(trial)
         taken = min(self.statistics.trials, 4 * self.memory.limit)
         patience = max(len(self.transitions) // PATIENCE, taken // RESTRAINT)
+        patience = max(patience, LEAST_PATIENCE * self.statistics.continuous)
         self.due = self.waiting > (patience if successor is None else 2 * patience + 25)
         return True
 
@@ -77,6 +80,7 @@ class ValueReplay(Replay):
         steps, self.waiting, self.due = transitions.current(), 0, False
         memory, visits = self.memory, self.memory.visits
         memory.recount(steps["action"], steps["source"], steps["count"])
+        self.discovery.credit.note_steps(steps)
         novel = visits.sum(axis=0) == 1
         evidence = float(np.clip(visits.sum() / max(novel.sum(), 1), 1, MAX_WEIGHT))
         smooth = evidence < 1.25 and memory.size > FEWEST_NOVEL
@@ -86,14 +90,17 @@ class ValueReplay(Replay):
         self.statistics.weigh(evidence, evidence**2)
         quota = int(np.interp(evidence, (1, MAX_WEIGHT), OFFSPRING))
         for remaining in range(ROUNDS, -1, -1):
-            errors = np.abs(self._settle(steps, novel, smooth) - memory.payoffs)
+            predictions, unsaid = self._settle(steps, novel, smooth)
+            errors = np.abs(predictions - memory.payoffs)
             self.blur = float(np.nansum(errors[:, novel]) / max(visits.sum(), 1))
-            wrong = np.argwhere(~(errors <= self._tolerance(memory.payoffs)) & (visits > 0))
+            wrong = np.argwhere(
+                (~(errors <= self._tolerance(memory.payoffs)) | unsaid) & (visits > 0)
+            )
             if not (len(wrong) and remaining) or self.parameters.ga_niche == "off":
                 break
             for row in self.discovery.rng.sample(range(len(wrong)), min(len(wrong), quota)):
                 action, slot = wrong[row].tolist()
-                self._mend(learner, slot, action)
+                self._mend(learner, slot, action, unsaid[action, slot])
             if smooth:
                 self._mirror(learner.time)
 
@@ -104,6 +111,7 @@ class ValueReplay(Replay):
 
     def restore(self, state: Any) -> None:
         self.transitions.restore(state["steps"])
+        self.discovery.credit.note_steps(self.transitions.known())
         self.waiting, self.blur = int(state["waiting"]), float(state["blur"])
 
     def _warn_of_idle_settings(self, learner: Learner) -> None:
@@ -124,8 +132,9 @@ class ValueReplay(Replay):
         step = (1 - self.parameters.discount or 1) * np.abs(payoffs) / 4
         return np.maximum(np.minimum(step, threshold), self.blur + 1e-12 * threshold)
 
-    def _settle(self, steps: Array, novel: Array, smooth: bool) -> Array:
-        """Bring payoffs and rules into line with each other, and give the prediction arrays.
+    def _settle(self, steps: Array, novel: Array, smooth: bool) -> tuple[Array, Array]:
+        """Bring payoffs and rules into line with each other. Give the prediction arrays, and the
+        trials whose outcome no expecton says in full, if rules have expectons.
 
         With `smooth`, hardly an input repeats: no rule can be exact, so the lesser error wins.
         """
@@ -142,8 +151,12 @@ class ValueReplay(Replay):
             trials, unit = table["experience"], float(self._tolerance(0.0))
             error = (table["error"] / unit * trials + PRIOR_ERROR) / (trials + 1) + LEAST_ERROR
             table["accuracy"] = np.minimum(error, 1e9) ** -self.parameters.accuracy_power
+        unsaid = np.zeros(memory.visits.shape, bool)
+        if (foresight := self.discovery.credit.foresight(table.living)) is not None:
+            table["accuracy"] *= np.where(foresight < 1, VAGUE * (foresight + VAGUE), 1)
+            unsaid = table.spread(foresight == 1) == 0
         table.share_fitness(by_condition=smooth)
-        return table.predictions()
+        return table.predictions(), unsaid
 
     def _back_up(self, steps: Array, predictions: Array, smooth: bool) -> Array:
         """Work out every payoff again, and give the value of every input."""
@@ -160,12 +173,12 @@ class ValueReplay(Replay):
         )
         return values
 
-    def _mend(self, learner: Learner, slot: int, action: int) -> None:
+    def _mend(self, learner: Learner, slot: int, action: int, unsaid: bool) -> None:
         """Breed for one remembered trial, unless an earlier offspring has put it right."""
         payoff = self.memory.payoffs.item(action, slot)
         with self.statistics.tolerating(tolerance := float(self._tolerance(payoff))):
             match_set, predictions = learner.match(slot, action)
-            if not math.isclose(predictions[action], payoff, abs_tol=tolerance):
+            if unsaid or not math.isclose(predictions[action], payoff, abs_tol=tolerance):
                 niche = kernels.advocates(self.population.rules, match_set, action)
                 births = self.population.births
                 trial = Trial(slot, action, match_set, niche, births, True, predictions[action])

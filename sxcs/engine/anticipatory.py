@@ -1,46 +1,34 @@
 """A controller with the credit and fitness of expectons. It takes steps that others have chosen."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable
 from random import Random
 
 import numpy as np
 
-from ...primitives.definition import Primitive
-from ...primitives.terminals import Variable
-from ...primitives.types import Array
-from ..assembly import assemble
-from ..credit import CreditScheme
-from ..fitness import FitnessScheme
-from ..parameters import Parameters
-from ..population import Population
-from ..statistics import MAX_WEIGHT, PayoffStatistics
-from .credit import Anticipation, AnticipationFitness
+from ..primitives.types import Array
+from .anticipation.credit import Anticipation, AnticipationFitness
+from .controller import Controller
+from .credit import CreditScheme
+from .fitness import FitnessScheme
+from .population import Population
+from .statistics import MAX_WEIGHT, PayoffStatistics
 
 MENDING_ROUNDS = 12
 
 
 class AnticipatoryController:
-    def __init__(
-        self,
-        variables: Sequence[Variable],
-        actions: int,
-        primitives: Iterable[Primitive],
-        parameters: Parameters,
-        rng: Random,
-    ) -> None:
+    def __init__(self, make: Callable[..., Controller], rng: Random) -> None:
+        """`make(rng=, schemes=)` assembles a controller, or restores one."""
+
         def schemes(
             population: Population, statistics: PayoffStatistics
         ) -> tuple[CreditScheme, FitnessScheme]:
             self.credit = Anticipation(population, statistics, rng)
             return self.credit, AnticipationFitness(self.credit)
 
-        self.controller = assemble(variables, actions, primitives, parameters, rng, schemes=schemes)
-        self.controller.statistics.weigh(MAX_WEIGHT, MAX_WEIGHT**3)  # One miss spoils a term.
-        self.memory, self.population, self.rng = (
-            self.controller.memory,
-            self.controller.population,
-            rng,
-        )
+        self.controller = controller = make(rng=rng, schemes=schemes)
+        controller.statistics.weigh(MAX_WEIGHT, MAX_WEIGHT**3)  # One miss spoils a term.
+        self.memory, self.population, self.rng = controller.memory, controller.population, rng
 
     def observe(self, before: Array, action: int, outcome: Array) -> None:
         slot = self.memory.remember(before)
