@@ -149,11 +149,11 @@ def remark(rules: Model, position: int) -> str:
 
 def legend(rules: Model) -> list[str]:
     """How the rules answer."""
-    gaps = "with a value missing, a test and its opposite fail"
     if rules.form == "list":
+        gaps = "with a value missing, a test and its opposite fail"
         return [f"The first true rule decides; {gaps}{', as do formulas' * rules.has_formulas}."]
-    numeric = ", as do formulas" * any(points.per for points in rules.points)
-    return [f"Every true rule adds its points; {gaps}{numeric}.", _verdict(rules)]
+    adds = "Every true rule adds its points; one that needs a missing value adds nothing."
+    return [adds, _verdict(rules)]
 
 
 def figures_legend(rules: Model) -> list[str]:

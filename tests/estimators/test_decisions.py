@@ -90,6 +90,7 @@ def test_costs_move_the_decisions_and_leave_the_probabilities_true(form):
     assert np.array_equal(wary.predict(FRESH) == "bad", bad >= 1 / 6)
 
 
+@pytest.mark.filterwarnings("ignore:the model is constant")
 def test_costs_may_be_written_in_several_ways():
     labels = ["good", "bad"]
     ways = [

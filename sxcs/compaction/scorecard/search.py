@@ -4,6 +4,7 @@ Cards are grown in step on all the rows and on inner folds. What the folds' card
 held out from them says when to stop, and how far to trust the points.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from random import Random
 from typing import NamedTuple
@@ -152,9 +153,11 @@ class Judge:
         # Dealing the rows out in order of their targets makes the folds alike.
         ties = np.random.default_rng(rng.getrandbits(64)).permutation(len(firsts))
         folds = (np.lexsort([ties, *targets[:, firsts]]).argsort() % FOLDS)[groups]
-        count = min(FOLDS, -(-HELD_OUT_ROWS * FOLDS // len(weights))) * (
-            len(weights) >= FEWEST_ROWS
-        )
+        # Where one class has most of the rows, it is the others that say how good a card is.
+        shares = np.append(targets.mean(axis=1), 1 - targets.mean(axis=1).sum())
+        telling = len(weights) * (1 if empty.numeric else min(3 * (1 - shares.max()), 1))
+        count = min(FOLDS, math.ceil(HELD_OUT_ROWS * FOLDS / max(telling, 1)))
+        count *= len(weights) >= FEWEST_ROWS
         self.held = [np.flatnonzero(folds == fold) for fold in range(count)]
         self.growers = [
             Grower(pool, Card(targets, weights * (folds != fold), empty.offset, empty.numeric))
