@@ -97,7 +97,9 @@ class ListSearch(Description):
         bits = np.where(self.actions == default, math.inf, self.bits - RULE_BITS)
         left, rules = self.rows, self.listed([])
         best, least, idle = rules, self.cost(rules), 0
-        while len(rules.entries) < self.max_rules and idle < LOOK_AHEAD and not self.stop():
+        # Near chance an error saves few bits, so with many actions the first rules do not pay yet.
+        patience = max(LOOK_AHEAD, len(self.right) // 4)
+        while len(rules.entries) < self.max_rules and idle < patience and not self.stop():
             chosen, _ = kernels.best_candidate(self.hits, self.misses, bits, left, left, objective)
             if chosen < 0 or not self.errors(rules):
                 break

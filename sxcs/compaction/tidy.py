@@ -21,6 +21,7 @@ from ..rules.rule import Rule
 from ..rules.ruleset import RuleSet
 from ..search.shrinking import without_idle_parts
 from ..symbolic import canonical, rewrites, simplify
+from ..symbolic.signs import with_plain_signs
 from ..symbolic.trees import reading_order
 
 LONG = 3  # Digits that are worth moving a cut from between two rows onto one of them.
@@ -93,10 +94,11 @@ def _briefest(condition: Condition, inputs: Inputs, language: Language) -> Tree:
     for position, clause in enumerate(clauses):
         clauses[position] = task(clauses[:position] + clauses[position + 1 :]).briefest(clause)
     tree = conjoin(sorted(clauses, key=reading_order))
-    simpler = simplify(tree)
-    parts = clauses_of(simpler)
-    fits = language.trim(parts) == parts and all(_sayable(part, language) for part in parts)
-    return simpler if fits else tree
+    for rewrite in (simplify, with_plain_signs):
+        parts = clauses_of(simpler := rewrite(tree))
+        if language.trim(parts) == parts and all(_sayable(part, language) for part in parts):
+            tree = simpler
+    return tree
 
 
 @dataclass

@@ -11,7 +11,7 @@ from ..primitives import basic
 from ..primitives.dates import Hour
 from ..primitives.terminals import Constant, Level, Variable
 from ..primitives.tree import Tree, negate
-from ..primitives.types import Category, Date
+from ..primitives.types import Array, Category, Date
 from .language import Language
 
 _SINGLE = 2.0**-23  # The relative spacing of float32 numbers,
@@ -59,6 +59,11 @@ def cut(language: Language, expression: Tree, above: bool, low: float, high: flo
     if language.has(basic.at_most if above else basic.greater):
         return Tree(basic.at_most if above else basic.greater, value, expression)
     return None
+
+
+def is_clear_of(value: float, values: Array) -> bool:
+    """Whether a cut parts some values alike in single and in double precision."""
+    return value % _EXACT == 0 or not (np.abs(values - value) <= abs(value) * _SINGLE).any()
 
 
 def shortest(low: float, high: float) -> float:

@@ -48,7 +48,9 @@ def is_readable(tree: Tree, max_weights: int) -> bool:
         return True
     scaling = (extra.weigh, basic.multiply, basic.divide)
     parts = (part for _, part in tree.subtrees() if part.root in scaling)
-    return columns <= MOST_COLUMNS and not any(o.is_constant for p in parts for o in p.operands)
+    own = any(node.arity and not node.shipped for node in tree)  # It may well take many columns.
+    weighs = any(operand.is_constant for part in parts for operand in part.operands)
+    return (own or columns <= MOST_COLUMNS) and not weighs
 
 
 def _is_formula(tree: Tree) -> bool:

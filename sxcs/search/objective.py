@@ -36,16 +36,6 @@ def loss(objective: Objective, hits: float, misses: float, bits: float) -> float
     return (misses + z2 / 2 + math.sqrt(z2 * (misses * hits / trials + z2 / 4))) / (trials + z2)
 
 
-@kernel
-def least_loss(objective: Objective, hits: Array, misses: Array, bits: Array) -> int:
-    best, best_loss = 0, math.inf
-    for at in range(len(hits)):
-        candidate_loss = loss(objective, hits[at], misses[at], bits[at])
-        if candidate_loss < best_loss:
-            best, best_loss = at, candidate_loss
-    return best
-
-
 class Target(NamedTuple):
     sides: Array  # Two bit sets: the hits, and the misses.
     objective: Objective

@@ -134,7 +134,7 @@ class Repair:
         for number in list(numbers):
             (clause,) = self.clauses.decode([number])
             others, rivals = [other for other in numbers if other != number], []
-            for rounder, bits in rounder_cuts(clause):
+            for rounder, bits in rounder_cuts(clause, self.memory.inputs()):
                 rival = numbers if rounder is clause else self._joined(others, rounder, target)
                 if rival and self.language.speaks(rounder):
                     rivals.append(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..conditions.language import is_numeric
-from ..conditions.literals import as_cut
+from ..conditions.literals import as_cut, is_clear_of
 from ..conditions.readability import constant_bits
 from ..primitives import basic
 from ..primitives.inference import type_of
@@ -30,7 +30,7 @@ def without_idle_parts(tree: Tree, inputs: Inputs) -> Iterator[Tree]:
             yield folded(substituted(tree, {Tree(variable): usual}))
 
 
-def rounder_cuts(clause: Tree) -> Iterator[tuple[Tree, float]]:
+def rounder_cuts(clause: Tree, inputs: Inputs) -> Iterator[tuple[Tree, float]]:
     """A cut as it is, then with fewer digits, perhaps as the inverse ratio; with their bits."""
     threshold = as_cut(clause)
     if not (threshold and clause.operands[1].is_constant and constant_bits(threshold.value)):
@@ -46,7 +46,8 @@ def rounder_cuts(clause: Tree) -> Iterator[tuple[Tree, float]]:
         )
     for test, side, exact in forms:
         for short in dict.fromkeys(float(f"{exact:.{digits}g}") for digits in (1, 2, 3)):
-            if constant_bits(short) < constant_bits(value):
+            shorter = constant_bits(short) < constant_bits(value)
+            if shorter and (side.operands or is_clear_of(short, inputs.evaluate(side))):
                 yield Tree(test, side, short), constant_bits(short)
     if expression.operands:
         yield Tree(clause.root, expression, 0.0), 0.0

@@ -43,7 +43,8 @@ class Separation:
         self.baseline = float(table[-1] - table[len(hits)] - table[len(misses)])
 
     def losses(self, values: Array) -> tuple[Array, Array]:
-        keys = _sort_keys(values.astype(np.float32).view(np.int32), len(self.hits))
+        with np.errstate(over="ignore"):
+            keys = _sort_keys(values.astype(np.float32).view(np.int32), len(self.hits))
         keys.sort()
         return _best_cuts(keys, len(self.hits), self._n_log_n)
 
