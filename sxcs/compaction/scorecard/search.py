@@ -24,10 +24,11 @@ FEWEST_GROUPS = 100  # Copies of a row share a fold, unless the table is a tally
 LEAST_GAIN = 0.5  # Nats. Growth ends when terms gain less, even on the rows that chose them.
 TERM_PRICE = 0.1  # Nats that a term must gain on held-out rows,
 ROW_PRICE = 0.0001  # and more for each row, so that a long table need not give a long card.
-NUMERIC_ROW_PRICE = 0.003
+NUMERIC_ROW_PRICE = 0.001
 SLACK, SLACK_SHARE = 2.0, 0.005  # Nats, and a share of the card's whole gain.
 SURE = 0.8  # Terms with evidence of this share of their length stay, whatever the folds say.
 EXACT_LUCK = 0.35  # The loss to expect of a faultless card on new rows, as a share of its length.
+NUMERIC_SLACK = 0.5  # Nats for each term: the longer a card, the noisier its held-out error.
 PATIENCE = 12  # Steps.
 MOST_TERMS = 100
 TRUSTS = np.array([0.5, 0.65, 0.8, 0.9, 1.0, 1.1, 1.25, 1.5])
@@ -74,7 +75,7 @@ def search(
         costs.append(path[-1].loss + price * len(whole.card))
         if len(whole.card) > len(path[sure].card) and whole.is_sure(SURE * max(thrift, 1), price):
             sure = len(path) - 1
-        if costs[-1] <= min(costs) + _slack(costs[0] - min(costs), thrift, empty.numeric):
+        if costs[-1] <= min(costs) + _slack(path[int(np.argmin(costs))].card, costs, thrift):
             last = len(path) - 1
         if judge.flawless or len(path) - last > PATIENCE / min(thrift, 1):
             break
@@ -98,9 +99,11 @@ def search(
     return chosen, [front[size] for size in sorted(front) if most is None or size <= most]
 
 
-def _slack(gain: float, thrift: float, numeric: bool) -> float:
+def _slack(best: Card, costs: list[float], thrift: float) -> float:
     """How far a longer card may trail the best. The folds have fewer rows, so they favour short."""
-    return 0 if numeric else min((SLACK + SLACK_SHARE * gain) / thrift**2, gain / (1 + 7 * thrift))
+    gain = costs[0] - min(costs)
+    slack = NUMERIC_SLACK * len(best) if best.numeric else SLACK + SLACK_SHARE * gain
+    return min(slack / thrift**2, gain / (1 + 7 * thrift))
 
 
 def _exact(pool: Pool, empty: Card, conditions: Iterable[Tree], stop: Callable[[], bool]) -> Card:
