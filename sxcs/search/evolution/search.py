@@ -35,6 +35,7 @@ MOST_NODES = 19
 WIDEST = 100  # A wider table's expressions use the columns that say most by themselves.
 NODE_BITS = 4.0  # What a node must save, besides a share of the bits left.
 PATIENCE = 50, 450  # Idle broods before the end: at least, and more where a law seems near.
+NARROWING = 0.3  # Where units rule out most offspring, the rest are somewhat sooner tried.
 MOST_BROODS = 1200
 LUCK = 8.0  # Bits that a search gains from noise alone.
 EXPLAINED = 0.01  # With less than this share left to explain, only a shorter form is to be had.
@@ -97,7 +98,7 @@ class Evolution:
         )
         promise *= (best.loss > EXPLAINED * self.judge.baseline) * min(best.loss / AMPLE, 1)
         least, most = PATIENCE
-        promise *= self.sieve.share  # Where units rule out most offspring, the rest are soon tried.
+        promise *= self.sieve.share**NARROWING
         return self.broods - self.improved_at >= max(
             (least + promise * most) * self.effort, least / 3
         )

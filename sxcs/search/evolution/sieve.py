@@ -5,6 +5,7 @@ from itertools import combinations_with_replacement, permutations
 
 from ...conditions.language import is_numeric
 from ...primitives.basic import divide, multiply
+from ...primitives.extra import sqrt
 from ...primitives.terminals import Variable
 from ...primitives.tree import Path, Tree
 from ...primitives.types import Number, Type, Value
@@ -61,7 +62,7 @@ class Sieve:
         return sift
 
     def like(self, part: Tree) -> list[Tree]:
-        """Some products and ratios of two columns that are in this part's unit.
+        """Some products and ratios of two columns, and roots of those, in this part's unit.
 
         Units leave so few of these that two steps can be taken at the cost of one.
         """
@@ -72,6 +73,7 @@ class Sieve:
             columns = variation.columns[:PAIRED]
             trees = [Tree(multiply, *pair) for pair in combinations_with_replacement(columns, 2)]
             trees += [Tree(divide, *pair) for pair in permutations(columns, 2)]
+            trees += [Tree(sqrt, tree) for tree in trees]
             for tree in filter(variation.language.speaks, trees):
                 self.pairs.setdefault(self.kind(tree), []).append(tree)
         found = self.pairs.get(self.kind(part), [])
