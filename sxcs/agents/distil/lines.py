@@ -51,6 +51,10 @@ class Lines:
             return left * right[0] if left[1:].any() else right * left[0]  # type: ignore[no-any-return]
         return left + right if node is basic.add else None
 
+    def through_zero(self, line: Array) -> Array:
+        """The line with no constant, in the variables' own units."""
+        return np.append(line[1:] @ (self.means / self.spreads), line[1:])
+
     def is_coarse(self, line: Array) -> bool:
         """Whether a line takes so few values that rounding could carry a cut across one."""
         return len(np.unique(self.design[:500] @ line)) < 1 / RESOLUTION

@@ -64,13 +64,20 @@ class Nudger:
         clauses[which] = self._moved(clauses[which]) or clauses[which]
         return self._with_clauses(rules, at, clauses)
 
-    def rounded(self, rules: RuleSet) -> RuleSet:
-        """With each sum's weights in the standard form, and no more digits than matter."""
+    def rounded(self, rules: RuleSet, to_zero: bool = False) -> RuleSet:
+        """With each sum's weights in the standard form, and no more digits than matter.
+
+        With `to_zero`, a cut that lies near zero moves there.
+        """
         for at, rule in enumerate(rules.rules):
             clauses = list(clauses_of(rule.condition))
             for which, clause in enumerate(clauses):
                 if (line := self.lines.read(clause)) is not None and not self.lines.is_coarse(line):
-                    clauses[which] = self.lines.test(line) or clause
+                    through = self.lines.through_zero(line)
+                    near = abs(through[0] - line[0]) < STRIDES[-1] * np.linalg.norm(line[1:])
+                    clauses[which] = (
+                        self.lines.test(through if to_zero and near else line) or clause
+                    )
             rules = self._with_clauses(rules, at, clauses)
         return plain(rules)
 

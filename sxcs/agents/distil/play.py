@@ -119,7 +119,9 @@ class Playoff:
             if len(fresh) > 1:
                 margin = np.mean(fresh) - self.threshold
                 error = max(float(np.std(fresh, ddof=1)), spread) / math.sqrt(len(fresh))
-                if margin < -error / 2:
+                # Stop once even the most episodes would be unlikely to settle it.
+                needed = SURENESS * error * math.sqrt(len(fresh) / FRESH[1])
+                if margin + error / 2 < needed:
                     return
                 self.passed = bool(len(fresh) >= FRESH[0] and margin >= SURENESS * error)
 

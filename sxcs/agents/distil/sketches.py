@@ -48,7 +48,12 @@ class Sketcher:
         found = list(dict.fromkeys(self._with_formulas(found) if self.control else found))
         found.sort(key=self.merit, reverse=True)
         found += [self._polished(rules, stop) for rules in found[:POLISHED]]
-        return sorted(dict.fromkeys(found), key=self.merit, reverse=True)
+        found = sorted(dict.fromkeys(found), key=self.merit, reverse=True)
+        if self.control:
+            return found
+        # An offset that only fits the population's errors makes a policy drift.
+        centred = [self.nudge.rounded(rules, to_zero=True) for rules in found if len(rules) == 1]
+        return list(dict.fromkeys([*found, *centred]))
 
     def merit(self, rules: RuleSet) -> float:
         inputs, gains = self.lesson.inputs, self.gains
