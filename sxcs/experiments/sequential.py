@@ -60,7 +60,7 @@ def baselines(runs: Runs) -> list[Finding]:
         for name, maze in mazes.items()
         for who, run in {
             "default": partial(_solve, maze, 400, {}),
-            "GA off": partial(_solve, maze, 400, {"ga_niche": "off"}),
+            "GA off": partial(_solve, maze, 400, {"ga_niche": "off", "generality": 0}),
             "Q-table with replay": partial(_tabulate, ReplayedQTable, maze, 400),
         }.items()
     ]
