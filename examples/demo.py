@@ -8,9 +8,9 @@ from sklearn.model_selection import train_test_split
 import sxcs
 
 
-def people(rows: int = 2000) -> tuple[pd.DataFrame, pd.Series]:
+def people() -> tuple[pd.DataFrame, pd.Series]:
     """Made-up people, obese at a body-mass index over 30. One label in twenty is wrong."""
-    rng = np.random.default_rng(0)
+    rng, rows = np.random.default_rng(0), 2000
     X = pd.DataFrame(
         {
             "weight": rng.uniform(45, 130, rows).round(1),

@@ -34,6 +34,6 @@ def table(rows, seed):
 
 
 if __name__ == "__main__":
-    model = sxcs.SXCSClassifier(primitives=PRIMITIVES, random_state=0).fit(*table(1000, 0))
+    model = sxcs.SXCSClassifier(primitives=PRIMITIVES, random_state=0).fit(*table(600, 0))
     print(model.rules_)
     print(f"Accuracy on new rows: {model.score(*table(5000, 1)):.1%}")

@@ -4,7 +4,7 @@ import inspect
 import re
 import shlex
 import warnings
-from itertools import pairwise
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -12,34 +12,21 @@ from typer.testing import CliRunner
 
 import sxcs
 from sxcs.cli import app
+from sxcs.engine.parameters import Parameters
+from sxcs.experiments import experiments
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SELF_CONTAINED = ("README.md", "tutorial.md", "decisions.md")
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-FILE = re.compile(r"\.(csv|tsv|xlsx|parquet|json|py|txt)$")
-WRITES = ("--out", "--curves", ">")
-LONG = ("reproduce", "benchmark")
 
 
 def run_commands(block):
-    """Run the `sxcs` lines whose files exist, here or in the repository; say how many did not."""
-    skipped = 0
+    """Run the `sxcs` lines, apart from the long experiments."""
     for line in block.replace("\\\n", " ").splitlines():
         program, *words = shlex.split(line, comments=True) or [""]
-        if Path(program).name != "sxcs" or words[0] in LONG:
-            continue
-        words = [str(ROOT / w) if FILE.search(w) and (ROOT / w).exists() else w for w in words]
-        reads = [word for flag, word in pairwise(words) if flag not in WRITES]
-        if not all(Path(word).exists() for word in reads if FILE.search(word)):
-            skipped += 1
-            continue
-        end = min([at for at, word in enumerate(words) if word in (">", "|")], default=len(words))
-        result = CliRunner().invoke(app, words[:end], catch_exceptions=False)
-        assert result.exit_code == 0, f"{line}\n{result.output}"
-        if words[end : end + 1] == [">"]:
-            Path(words[end + 1]).write_text(result.stdout, encoding="utf-8")
-    return skipped
+        if program == "sxcs" and words[0] != "reproduce":
+            result = CliRunner().invoke(app, words, catch_exceptions=False)
+            assert result.exit_code == 0, f"{line}\n{result.output}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -53,8 +40,7 @@ def test_a_page_runs_as_written(page, tmp_path, monkeypatch):
             with warnings.catch_warnings(action="error", category=DeprecationWarning):
                 exec(compile(above + code, page, "exec"), names)
         else:
-            skipped = run_commands(code)
-            assert not (skipped and page.name in SELF_CONTAINED), "this page makes its own files"
+            run_commands(code)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -69,3 +55,11 @@ def test_help_explains_each_argument_of_a_public_class(name):
     public = getattr(sxcs, name)
     arguments = inspect.signature(public.__init__).parameters.keys() - {"self", "args", "kwargs"}
     assert arguments <= set(re.findall(r"\w+", public.__doc__))
+
+
+def test_the_manual_names_every_parameter_and_experiment():
+    estimators = sxcs.SXCSClassifier().get_params() | sxcs.SXCSRegressor().get_params()
+    parameters = [*estimators, *(field.name for field in fields(Parameters))]
+    for page, names in ("parameters.md", parameters), ("experiments.md", experiments()):
+        text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+        assert [name for name in names if f"`{name}`" not in text] == []

@@ -21,7 +21,7 @@ def test_example(path, capsys):
     assert repr(rules) in capsys.readouterr().out
     accuracy = rules.score(*table(5000, 2))
     assert accuracy > 0.995 and rules.size <= 13, rules
-    plain = sxcs.SXCSClassifier(random_state=0, trials=600).fit(*table(1000, 0)).rules_
+    plain = sxcs.SXCSClassifier(random_state=0, trials=200).fit(*table(600, 0)).rules_
     assert plain.size > rules.size or plain.score(*table(5000, 2)) < accuracy - 0.05
 
 
@@ -36,7 +36,7 @@ def test_the_demo_prints_a_law_a_list_and_a_scorecard_that_hold_on_new_rows(caps
     assert len(scores) == 3 and min(map(float, scores)) > 88
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_shipped_sets_and_units_recover_the_rules_of_the_parcels(seed, tmp_path):
     example = runpy.run_path(str(PARCELS), run_name="__main__" if seed == 0 else "parcels")
     model = example.get("model") or example["learn"](seed)

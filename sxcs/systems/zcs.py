@@ -29,9 +29,8 @@ class ZCSBucketBrigade(Credit):
         rate, discount = setting.parameters.learning_rate, setting.parameters.discount
         strength, members = rules["prediction"], trial.action_set
         bucket = 0 if trial.next_action_set is None else total(rules, trial.next_action_set)
-        share = (trial.reward + discount**trial.duration * bucket) / rules["numerosity"][
-            members
-        ].sum()
+        income = trial.reward + discount**trial.duration * bucket
+        share = income / rules["numerosity"][members].sum()
         assign(rules, members, strength[members] + rate * (share - strength[members]))
         others = rivals(rules, trial)
         assign(rules, others, strength[others] * (1 - TAX))

@@ -31,7 +31,7 @@ report = {{
 }}
 print(json.dumps(report | {{"modules": sorted(sys.modules)}}))
 """
-FIT = "fit table.csv --target action --trials 300 --out model.json"
+FIT = "fit table.csv --target action --trials 100 --out model.json"
 
 
 def run(command, folder, watch_numba=False):
@@ -61,11 +61,10 @@ def test_help_imports_nothing_heavy(command, tmp_path):
     assert not heavy & set(report["modules"])
 
 
-@pytest.mark.parametrize("flags", ["", "--explain"])
-def test_predict_needs_no_learner(flags, fitted):
-    printed, report = run(f"predict model.json table.csv {flags}", fitted)
+def test_predict_needs_no_learner(fitted):
+    printed, report = run("predict model.json table.csv --explain", fitted)
     assert len(printed) == 1 + 120
-    assert not {"numba", "sympy", "sklearn"} & set(report["modules"])
+    assert not {"numba", "sympy", "sklearn", "gymnasium", "matplotlib"} & set(report["modules"])
 
 
 def test_a_second_fit_compiles_nothing(fitted):

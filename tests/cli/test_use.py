@@ -144,19 +144,6 @@ def test_bad_input_gets_one_message(line, message):
     assert Path("table.csv").read_text() == TABLE
 
 
-def imported(*arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "sxcs", *arguments]
-    log = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stderr
-    return {line.rpartition("|")[2].strip() for line in log.splitlines()}
-
-
-def test_light_commands_skip_heavy_imports():
-    sxcs("simplify rules.txt --out model.json")
-    learning = {"numba", "sympy", "sklearn", "gymnasium", "matplotlib"}
-    assert imported("--help") & {*learning, "pandas", "typer"} == {"typer"}
-    assert imported("predict", "model.json", "table.csv") & {*learning, "pandas"} == {"pandas"}
-
-
 def test_a_closed_pipe_is_quiet():
     command = [sys.executable, "-m", "sxcs", "predict", "rules.txt", "table.csv"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

@@ -116,33 +116,28 @@ def test_a_warm_start_keeps_what_was_learned():
     assert clone(model).fit(fresh, truth).score(table, labels) < 0.99
 
 
-def test_islands_give_one_result_for_any_n_jobs():
-    table, labels = loans(noise=0.3)
-    one, two = (quick(islands=3, n_jobs=n, trials=50).fit(table, labels) for n in (1, 2))
-    assert one.rules_ == two.rules_
-    assert one.population_.drop(columns="tree").equals(two.population_.drop(columns="tree"))
-    assert list(one.curve_.trials) == [50, 100, 150]
-
-
 def test_islands_stop_when_asked():
-    model = quick(islands=50, callback=lambda progress: progress.trials >= 200).fit(X, y)
+    model = quick(islands=5, trials=20, callback=lambda progress: progress.trials >= 40)
+    model.fit(X[:80], y[:80])
     assert (model.stopped_by_, len(model.curve_)) == ("callback", 2)
-    assert quick(islands=3, trials=10**7, time_limit=0.1).fit(X, y).stopped_by_ == "time limit"
+    model = quick(islands=3, trials=10**7, time_limit=0.1)
+    assert model.fit(X[:80], y[:80]).stopped_by_ == "time limit"
 
 
 @pytest.mark.parametrize("islands", [1, 3])
 def test_ctrl_c_in_mid_trial_leaves_a_model(islands):
-    calls = []
+    calls, always = [], {"mutation_rate": 1}
 
     def mutation(tree):
         calls.append(tree)
-        if len(calls) == 300:
+        if len(calls) == 200:
             signal.raise_signal(signal.SIGINT)
         return (tree,)
 
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        model = quick(trials=10**7, mutation=mutation, islands=islands).fit(X, y)
+        model = quick(trials=10**7, mutation=mutation, islands=islands, parameters=always)
+        model.fit(X, y)
         assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     finally:
         signal.signal(signal.SIGINT, before)

@@ -1,6 +1,6 @@
 """Model files with a learner part.
 
-`python tests/test_saving.py` writes the fixture. Once version 1 is released it must not change.
+`python tests/estimators/test_saving.py` writes the fixture. Once version 1 is released it must not change.
 """
 
 import json

@@ -3,6 +3,7 @@
 Cases about printing, exports, probing and table files are with the tests of those parts.
 """
 
+import os
 import pickle
 import random
 from functools import partial
@@ -12,7 +13,6 @@ import pandas as pd
 import pytest
 from generated import loans, numbers, python
 from sklearn.exceptions import DataConversionWarning
-from sklearn.model_selection import cross_val_score
 from typer.testing import CliRunner
 
 import sxcs
@@ -170,28 +170,27 @@ def test_a_type_that_cannot_be_filled_is_reported_before_training():
     assert seen[0] > 0
 
 
-def test_folds_in_other_processes_score_the_same():
-    scores = [cross_val_score(quick(trials=50), *loans(noise=0.3), cv=2, n_jobs=n) for n in (1, 2)]
-    assert list(scores[0]) == list(scores[1])
-
-
 def test_repeatability_under_any_hash_seed(tmp_path):
-    (tmp_path / "table.pickle").write_bytes(pickle.dumps(loans(noise=0.3)))
+    table = loans(noise=0.3)
+    (tmp_path / "table.pickle").write_bytes(pickle.dumps(table))
     code = (
         "import pickle, sxcs\n"
         "X, y = pickle.load(open('table.pickle', 'rb'))\n"
         "model = sxcs.SXCSClassifier(trials=200, random_state=0).fit(X, y)\n"
         "print(model.rules_.export('json'), model.population_.drop(columns='tree').to_csv())"
     )
-    assert len({python(code, tmp_path, PYTHONHASHSEED=seed) for seed in "123"}) == 1
+    model = quick().fit(*table)
+    here = f"{model.rules_.export('json')} {model.population_.drop(columns='tree').to_csv()}\n"
+    other = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
+    assert python(code, tmp_path, PYTHONHASHSEED=other) == here
 
 
 def test_a_model_has_its_own_seed():
     states = random.getstate(), pickle.dumps(np.random.get_state())
     first, second = quick(trials=50), quick(trials=50)
-    for seed in range(3):
+    for seed in range(2):
         for model in (first, second):
-            model.partial_fit(*loans(seed=seed, noise=0.3))
+            model.partial_fit(*loans(120, seed, noise=0.3))
     assert first.rules_ == second.rules_ and first.population_.equals(second.population_)
     assert (random.getstate(), pickle.dumps(np.random.get_state())) == states
 

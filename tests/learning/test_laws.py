@@ -17,6 +17,12 @@ def table(rows, seed):
     return pd.DataFrame(np.random.default_rng(seed).uniform(1, 5, (rows, 5)), columns=list("abcde"))
 
 
+def on_most_seeds(succeeds):
+    """Of three. The last is tried only if the first two disagree."""
+    first, second = succeeds(0), succeeds(1)
+    return first if first == second else succeeds(2)
+
+
 def recovered(law, nodes, seed, **arguments):
     X, new = table(1000, seed), table(3000, 100)
     y = law(X) ^ (np.random.default_rng([seed, 1]).random(len(X)) < 0.05)
@@ -31,23 +37,22 @@ def recovered(law, nodes, seed, **arguments):
     ids=["determinant", "own primitive"],
 )
 def test_a_law_is_recovered_from_noisy_labels_but_not_without_the_ga(law, nodes):
-    assert sum(recovered(law, nodes, seed) for seed in range(3)) >= 2
+    assert on_most_seeds(lambda seed: recovered(law, nodes, seed))
     assert not recovered(law, nodes, 0, parameters={"ga_niche": "off"})
 
 
 def test_a_law_is_recovered_from_noisy_quantities():
-    found = []
-    for seed in range(3):
+    def found(seed):
         X = table(500, seed)
         y = X.a / X.b + X.c * X.d + np.random.default_rng(seed).normal(0, 0.05, 500)
         rules = sxcs.SXCSRegressor(random_state=seed).fit(X, y).rules_
-        found.append(rules == sxcs.RuleSet.parse("else prediction := a / b + c * d"))
-    assert sum(found) >= 2
+        return rules == sxcs.RuleSet.parse("else prediction := a / b + c * d")
+
+    assert on_most_seeds(found)
 
 
 def test_a_law_is_recovered_from_rewards():
-    found = []
-    for seed in range(3):
+    def found(seed):
         X, new = table(450, seed), table(2000, 100)
         agent = sxcs.XCS([Variable(name, bounds=(1, 5)) for name in X], 2, random_state=seed)
         for row in X.itertuples(index=False):
@@ -55,5 +60,6 @@ def test_a_law_is_recovered_from_rewards():
         laws = agent.classifiers().query("size == 9").condition
         rivals = [sxcs.RuleSet.parse(f"if {law} then 1\nelse 0").predict(new) for law in laws]
         truth = new.a * new.d - new.b * new.c > 2
-        found.append(any(abs((answers == truth).mean() - 0.5) > 0.48 for answers in rivals))
-    assert sum(found) >= 2
+        return any(abs((answers == truth).mean() - 0.5) > 0.48 for answers in rivals)
+
+    assert on_most_seeds(found)

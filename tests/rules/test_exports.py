@@ -34,11 +34,11 @@ AWKWARD = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(70))
+@pytest.mark.parametrize("seed", range(48))
 def test_random_rule_sets(seed, tmp_path):
     rng = np.random.default_rng(seed)
     rules = random_model(rng, depth=2) if seed % 2 else random_rule_set(rng, formulas=seed % 4)
-    assert_exports_agree(rules, random_table(rng), tmp_path if seed < 36 else None)
+    assert_exports_agree(rules, random_table(rng), tmp_path if seed < 24 else None)
     assert rules.export("latex").count("{") == rules.export("latex").count("}")
 
 

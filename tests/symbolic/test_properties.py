@@ -105,7 +105,9 @@ def test_rewrites_hold_in_real_algebra_and_come_to_an_end():
                     infix(tree),
                     infix(form),
                 )
-            best = forms[0] if forms else best
+            if not forms:
+                break
+            best = forms[0]
         assert not forms
         shrunk += len(best) < len(tree)
     assert shrunk > 20

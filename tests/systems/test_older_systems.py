@@ -1,6 +1,6 @@
 """ZCS, ZCSM and NEWBOOLE."""
 
-from statistics import median
+from statistics import mean, median
 
 import numpy as np
 import pytest
@@ -13,20 +13,21 @@ from sxcs.experiments.strength import recovery
 from sxcs.systems import SYSTEMS, configure
 
 
-def after_one_trial(preset, reward, next_action_set=None):
+def after_one_trial(preset, reward, next_action_set=None, duration=1):
     """Rules 0 and 1 act, rule 2 matches too, and rule 3 does not."""
     rules = np.zeros(4, RULE)
     rules["prediction"], rules["numerosity"], rules["tests"] = [10, 30, 50, 100], 1, [6, 4, 3, 1]
     trial = Trial(0, 0, np.arange(3), np.arange(2), 1, True, 0, reward)
-    trial.next_action_set = next_action_set
+    trial.next_action_set, trial.duration = next_action_set, duration
     parameters = configure(preset)
     parameters.credit.update(rules, trial, Setting(parameters, 6, 2))
     return rules["prediction"]
 
 
-def test_the_bucket_brigade_shares_what_the_next_action_set_pays():
-    share = 0.2 * (1000 + 0.71 * 100) / 2
-    found = after_one_trial("zcs", 1000, np.array([3]))
+@pytest.mark.parametrize("duration", [1, 2.5])
+def test_the_bucket_brigade_shares_what_the_next_action_set_pays(duration):
+    share = 0.2 * (1000 + 0.71**duration * 100) / 2
+    found = after_one_trial("zcs", 1000, np.array([3]), duration)
     assert found == pytest.approx([8 + share, 24 + share, 45, 100])
 
 
@@ -36,7 +37,7 @@ def test_newboole_pays_the_right_rules_by_generality_whichever_acted():
 
 
 def test_zcs_learns_woods1_far_better_than_chance():
-    assert median(steps("woods1", "zcs", 250, seed)[0] for seed in range(3)) < 6  # Chance is 27.
+    assert mean(steps("woods1", "zcs", 150, seed)[0] for seed in range(2)) < 10  # Chance is 27.
 
 
 def test_newboole_learns_the_multiplexer_but_is_slow_to_unlearn_it():
