@@ -7,9 +7,7 @@ from typing import Any
 import gymnasium
 from gymnasium import spaces, wrappers
 
-from ..primitives import DEFAULT
 from ..primitives.errors import InputError
-from ..primitives.extra import weigh
 from ..primitives.terminals import Variable
 from ..primitives.types import Array, Number
 from .names import make
@@ -18,7 +16,7 @@ from .spaces import Translation, variables_of
 
 STEP_LIMIT = 1_000  # For an environment that sets none, since a poor policy may never finish.
 SETTINGS = {"discount": 0.99, "population_size": 2_000, "trials": 30_000, "steps": 200_000}
-NUMERIC_SETTINGS = {"primitives": (*DEFAULT, weigh), "trials": 5_000}
+NUMERIC_SETTINGS = {"trials": 5_000}
 # Wrappers that leave an environment's published transitions true.
 HARMLESS = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
 

@@ -1,7 +1,4 @@
-"""Model files with a learner part.
-
-`python tests/estimators/test_saving.py` writes the fixture. Once version 1 is released it must not change.
-"""
+"""Model files with a learner part."""
 
 import json
 from pathlib import Path
@@ -155,7 +152,3 @@ def test_a_damaged_learner_is_refused_or_still_works(tmp_path):
             assert model.predict_proba(X).shape == (len(X), 3), path
             assert len(model.population_), path
     assert refused > 40
-
-
-if __name__ == "__main__":
-    small(trials=300).fit(X, y).save(FIXTURE)
