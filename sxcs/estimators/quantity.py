@@ -9,6 +9,7 @@ import numpy as np
 
 from ..compaction.piecewise.evolved import TermSearch
 from ..compaction.piecewise.formulas import as_formula_rules, is_guard
+from ..compaction.piecewise.luck import without_lucky_pieces
 from ..compaction.piecewise.planes import planar_lists
 from ..compaction.piecewise.search import PieceSearch
 from ..compaction.piecewise.table import Pieces, Scored, Table, cheapest
@@ -23,7 +24,7 @@ from ..running.progress import Watch
 from .learning import COMPACTION_SHARE, GRACE, TRIALS_SHARE, Learned, Task, Wishes
 
 MAX_RULES = 10
-ROUND = 300  # Trials before the first compaction; later rounds are longer.
+ROUND = 150  # Trials before the first compaction; later rounds are longer.
 MOST_TRIALS = 2000  # A run with no set budget ends here, or after a round that found nothing.
 CLASSIC_TRIALS = 10_000
 STALLED_BITS = 10.0  # A round that saves less has found nothing.
@@ -83,9 +84,7 @@ class Quantity(Task):
         if self.has_law:
             return True
         search = self._search(self.table)
-        best = cheapest(
-            [search.grow(draft) for draft in dict.fromkeys([(), before.pieces, *self.drafts])]
-        )
+        best = cheapest(list(map(search.grow, dict.fromkeys([before.pieces, *self.drafts]))))
         if self.guided and self.controller.representation.grower and not self.stop():
             owners = self.table.owners(best.pieces)
             regions = [owners == at for at in range(len(best.pieces) + 1)]
@@ -107,7 +106,7 @@ class Quantity(Task):
                 table, best = richer, rival
         whole = self._table(np.arange(self.memory.size), table.evolved)
         search = PieceSearch(whole, best.pieces, (), self.most, self.stop)
-        best = search.refine(search.start(best.pieces))
+        best = without_lucky_pieces(search, search.refine(search.start(best.pieces)))
         stop = self.watch.deadline(1, GRACE)
         said = partial(as_formula_rules, target=self.wishes.target, clamp=self.clamp, stop=stop)
         rules = said(whole, best.pieces)

@@ -106,7 +106,7 @@ def test_only_a_gap_unknown_to_training_gives_a_gap_and_the_text_says_so(awkward
     assert len(model.rules_) <= (max_rules or 10)
     assert (np.isnan(found) == awkward["floor area"].isna()).all()
     assert "is_missing" not in text and "fill(`floor" not in text
-    assert text.count("gives a missing value") == 1
+    assert text.count("a test and its opposite fail, as do formulas") == 1
     np.testing.assert_array_equal(RuleSet.parse(text).predict(awkward), found)
 
 

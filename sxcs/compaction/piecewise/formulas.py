@@ -17,7 +17,7 @@ from ...rules.ruleset import RuleSet
 from ...search.linear_models import linear_tree
 from ...symbolic.rewriting import plainest
 from ..tidy import tidy
-from .kernels import MAX_TERMS, CodingCost, describe, moments_of, select
+from .kernels import CodingCost, describe, select, workspace
 from .table import Pieces, Table
 
 ROUNDING = 0.1  # The share of a term's price that rounding one number may cost.
@@ -93,8 +93,8 @@ def _fitted(table: Table, rows: Array, coding_cost: CodingCost) -> tuple[float, 
 
 def _chosen(design: Array, coding_cost: CodingCost) -> list[int]:
     """The columns that forward selection takes, less those that later ones made needless."""
-    work, chosen = np.empty((MAX_TERMS + 3, design.shape[1])), np.empty(MAX_TERMS, np.int64)
-    (moments,) = moments_of(design, np.zeros(len(design), np.int64), 1)
+    moments = (design.T @ design)[np.triu_indices(design.shape[1])]
+    work, chosen = workspace(len(moments))
     free: list[int] = chosen[: select(moments, coding_cost, work, chosen)[1]].tolist()
     while free:
         x = design[:, free] - design[:, free].mean(axis=0)

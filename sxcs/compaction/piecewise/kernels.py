@@ -29,20 +29,32 @@ class CodingCost(NamedTuple):
     ridge: float = 0.0  # Holds slopes back in proportion to the noise.
 
 
+def products_of(design: Array) -> Array:
+    """For each row, the upper triangle of its outer product, line after line."""
+    first, second = np.triu_indices(design.shape[1])
+    return np.ascontiguousarray(design[:, first] * design[:, second])
+
+
 @kernel
-def moments_of(design: Array, owners: Array, pieces: int) -> Array:
-    moments = np.zeros((pieces, design.shape[1], design.shape[1]))
-    for row in range(len(design)):
-        _add(moments[owners[row]], design[row], 1.0)
+def moments_of(products: Array, owners: Array, pieces: int) -> Array:
+    moments = np.zeros((pieces, products.shape[1]))
+    for row in range(len(products)):
+        owner = owners[row]
+        for at in range(products.shape[1]):
+            moments[owner, at] += products[row, at]
     return moments
 
 
 @kernel
-def _add(moments: Array, z: Array, sign: float) -> None:
-    for i in range(len(z)):
-        factor = sign * z[i]
-        for j in range(i, len(z)):
-            moments[i, j] += factor * z[j]
+def workspace(size: int) -> tuple[Array, Array]:
+    """What `select` needs for moments of this size."""
+    return np.empty((MAX_TERMS + 3, int(math.sqrt(2 * size)))), np.empty(MAX_TERMS, np.int64)
+
+
+@kernel
+def _place(i: int, j: int, last: int) -> int:
+    """Where the product of two columns stands in the moments, given that i <= j."""
+    return i * (2 * last + 1 - i) // 2 + j
 
 
 @kernel
@@ -50,17 +62,17 @@ def select(
     moments: Array, coding_cost: CodingCost, work: Array, chosen: Array
 ) -> tuple[float, int]:
     """Forward selection of the terms that pay. Gives the squared error and how many they are."""
-    rows, y = moments[0, 0], len(moments) - 1
+    rows, y = moments[0], work.shape[1] - 1
     if rows < 0.5:
         return 0.0, 0
     # What the terms so far leave unexplained: of each column, and of its product with y.
     spread, shared = work[MAX_TERMS + 1], work[MAX_TERMS + 2]
     root = math.sqrt(rows)
     for j in range(y + 1):
-        work[0, j] = moments[0, j] / root
+        work[0, j] = moments[j] / root
     for j in range(y + 1):
-        spread[j] = moments[j, j] - work[0, j] * work[0, j]
-        shared[j] = moments[j, y] - work[0, j] * work[0, y]
+        spread[j] = moments[_place(j, j, y)] - work[0, j] * work[0, j]
+        shared[j] = moments[_place(j, y, y)] - work[0, j] * work[0, y]
     for j in range(1, y):
         spread[j] += coding_cost.ridge
     best_error, best_size = max(spread[y], 0.0), 0
@@ -68,7 +80,7 @@ def select(
         pick, gain = 0, 0.0
         for j in range(1, y):
             # Of collinear columns only the first is taken, whatever rounding and the ridge say.
-            if spread[j] > 2 * coding_cost.ridge + 1e-9 * (moments[j, j] + 1e-3) and (
+            if spread[j] > 2 * coding_cost.ridge + 1e-9 * (moments[_place(j, j, y)] + 1e-3) and (
                 shared[j] * shared[j] > gain * spread[j] * (1 + 1e-9)
             ):
                 pick, gain = j, shared[j] * shared[j] / spread[j]
@@ -76,7 +88,7 @@ def select(
             break
         chosen[size - 1], inverse = pick, 1 / math.sqrt(spread[pick])
         for j in range(1, y + 1):
-            value = moments[min(j, pick), max(j, pick)]
+            value = moments[_place(min(j, pick), max(j, pick), y)]
             for earlier in range(size):
                 value -= work[earlier, j] * work[earlier, pick]
             work[size, j] = value * inverse
@@ -101,7 +113,7 @@ def _bits(coding_cost: CodingCost, error: float, terms: float) -> float:
 @kernel
 def describe(moments: Array, coding_cost: CodingCost) -> tuple[float, CodingCost]:
     """The bits of the pieces' formulas and errors, and the coding_cost that suits those errors."""
-    work, chosen = np.empty((MAX_TERMS + 3, moments.shape[1])), np.empty(MAX_TERMS, np.int64)
+    work, chosen = workspace(moments.shape[1])
     bits = 0.0
     for _ in range(2):  # First with free terms, to see how much noise there is.
         error, terms = 0.0, 0
@@ -117,7 +129,7 @@ def describe(moments: Array, coding_cost: CodingCost) -> tuple[float, CodingCost
 
 @kernel
 def _scan(
-    design: Array,
+    products: Array,
     owners: Array,
     moments: Array,
     first_fits: Array,
@@ -129,16 +141,18 @@ def _scan(
     coding_cost: CodingCost,
 ) -> tuple[float, int]:
     """Hand rows one by one to a new piece. Gives the least bits, and how many it then has."""
-    work, chosen = np.empty((MAX_TERMS + 3, design.shape[1])), np.empty(MAX_TERMS, np.int64)
+    work, chosen = workspace(moments.shape[1])
     left, fits = moments.copy(), first_fits.copy()
-    own = np.zeros((design.shape[1], design.shape[1]))
+    own = np.zeros(moments.shape[1])
     changed = np.zeros(len(left), np.bool_)
     best, best_taken, due = math.inf, 0, max(start, coding_cost.least_rows)
     for taken in range(1, min(stop, len(rows) - 1) + 1):
         row = rows[taken - 1]
-        _add(own, design[row], 1.0)
-        _add(left[owners[row]], design[row], -1.0)
-        changed[owners[row]] = True
+        owner = owners[row]
+        for at in range(len(own)):
+            own[at] += products[row, at]
+            left[owner, at] -= products[row, at]
+        changed[owner] = True
         if taken < due or values[row] == values[rows[taken]]:
             continue
         due = taken + stride
@@ -158,7 +172,7 @@ def _scan(
 
 @kernel
 def scan_axes(
-    design: Array,
+    products: Array,
     owners: Array,
     moments: Array,
     open_rows: Array,
@@ -172,12 +186,12 @@ def scan_axes(
     A window is an axis, the start and stop of the cuts to try, and their stride (0 for coarse).
     A row of the result is the bits, the rows taken, the stride and the values round the cut.
     """
-    work, chosen = np.empty((MAX_TERMS + 3, design.shape[1])), np.empty(MAX_TERMS, np.int64)
+    work, chosen = workspace(moments.shape[1])
     fits = np.empty((len(moments), 2))
     for piece in range(len(moments)):
         fit = select(moments[piece], coding_cost, work, chosen)
         fits[piece, 0], fits[piece, 1] = fit[0], fit[1]
-    found, rows = np.zeros((len(windows), 5)), np.empty(len(design), np.int64)
+    found, rows = np.zeros((len(windows), 5)), np.empty(len(products), np.int64)
     for at in range(len(windows)):
         axis, start, stop, stride = windows[at]
         line, size = values[axis], 0
@@ -189,7 +203,7 @@ def scan_axes(
             last -= 1
         stride, stop = stride or 1 + last // COARSE_CUTS, min(stop, last)
         bits, taken = _scan(
-            design, owners, moments, fits, rows[:size], line, start, stop, stride, coding_cost
+            products, owners, moments, fits, rows[:size], line, start, stop, stride, coding_cost
         )
         found[at, 0], found[at, 1], found[at, 2] = bits, taken, stride
         if taken:

@@ -1,6 +1,7 @@
 """The search for the list of linear pieces with the shortest description, its errors included."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -50,7 +51,7 @@ class Axes:
     ) -> Tree | None:
         """The clause that best takes some of the open rows from their owners for a new piece."""
         table, rows = self.table, len(owners)
-        finder = table.design, owners, moments_of(table.design, owners, pieces), open_rows
+        finder = table.products, owners, moments_of(table.products, owners, pieces), open_rows
         windows = np.tile([0, 0, rows, 0], (len(self.parts), 1))
         windows[:, 0] = np.arange(len(windows))
         found = scan_axes(*finder, self.values, self.orders, windows, coding_cost)
@@ -82,6 +83,7 @@ class PieceSearch:
         self.table, self.most, self.stop = table, most, stop
         self.conditions = [condition for condition in conditions if condition][:CONDITIONS]
         self.axes = Axes(table, [*(c for condition in conditions for c in condition), *stock])
+        self._extended = lru_cache(2048)(self._extend)  # Sweeps meet the same lists again.
 
     def grow(self, pieces: Pieces) -> Scored:
         """Insert the best piece, again and again, a little past the point where that pays."""
@@ -98,7 +100,7 @@ class PieceSearch:
     def start(self, pieces: Pieces) -> Scored:
         """As much of a list as is allowed, less any pieces that take too few rows."""
         pieces, least = pieces[: self.most], self.table.coding_cost.least_rows
-        while pieces and (sizes := self.table.moments(pieces)[:, 0, 0]).min() < least:
+        while pieces and (sizes := self.table.moments(pieces)[:, 0]).min() < least:
             pieces = _without(pieces, min(int(sizes.argmin()), len(pieces) - 1))
         return self.table.scored(pieces)
 
@@ -175,7 +177,7 @@ class PieceSearch:
         ]
         return cheapest(finalists) if finalists else None
 
-    def _extended(
+    def _extend(
         self, rest: Pieces, position: int, others: Condition, coding_cost: CodingCost
     ) -> list[Scored]:
         """The list with a new piece, made of some clauses and the best one more, if any."""

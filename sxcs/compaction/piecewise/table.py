@@ -15,7 +15,7 @@ from ...primitives.inputs import Inputs
 from ...primitives.tree import Tree
 from ...primitives.types import Array
 from ...search.linear_models import TABLE_TERMS, most_telling, standardised
-from .kernels import CodingCost, describe, moments_of
+from .kernels import CodingCost, describe, moments_of, products_of
 
 RULE_BITS = 8.0  # A rule's own cost and its intercept's.
 TERM_BITS = 1.0  # A term's cost, besides naming its column; the ridge charges for its weight.
@@ -65,6 +65,7 @@ class Table:
         self.origin = np.array([shortest(median - d, median + d) for median, d in near])
         columns = np.nan_to_num((self.values - self.origin[:, None]) / self.scale[:, None])
         self.design = np.ascontiguousarray(np.vstack([np.ones(inputs.rows), columns, y]).T)
+        self.products = products_of(self.design)
         self.coding_cost = CodingCost(
             rows=inputs.rows,
             evidence=min(inputs.rows, MOST_EVIDENCE) / 2,
@@ -74,6 +75,7 @@ class Table:
             least_rows=min_rows or min(max(inputs.rows // 10, 3), LEAST_ROWS),
         )
         self.holds = lru_cache(2048)(inputs.holds)
+        self.scored = lru_cache(2048)(self._scored)
         self.clause_bits = lru_cache(2048)(lambda tree: parsimony * price(language, tree))
 
     def matched(self, condition: Sequence[Tree]) -> Array:
@@ -90,9 +92,9 @@ class Table:
         return owners
 
     def moments(self, pieces: Pieces) -> Array:
-        return moments_of(self.design, self.owners(pieces), len(pieces) + 1)
+        return moments_of(self.products, self.owners(pieces), len(pieces) + 1)
 
-    def scored(self, pieces: Pieces) -> Scored:
+    def _scored(self, pieces: Pieces) -> Scored:
         """The bits of the conditions, the formulas and the errors that they leave."""
         moments = self.moments(pieces)
         bits, coding_cost = describe(moments, self.coding_cost)
@@ -101,7 +103,7 @@ class Table:
             self.parsimony * RULE_BITS + sum(map(self.clause_bits, condition))
             for condition in pieces
         )
-        too_few = pieces and moments[:, 0, 0].min() < self.coding_cost.least_rows
+        too_few = pieces and moments[:, 0].min() < self.coding_cost.least_rows
         return Scored(math.inf if too_few else bits, pieces, coding_cost)
 
 
