@@ -61,7 +61,11 @@ class Primitive(gp.Primitive):  # type: ignore[misc]
     def __call__(self, *values: Any) -> Array:
         """Apply the function. The result is floats: NaN is a gap, and 1 and 0 are truth values."""
         with np.errstate(all="ignore"):
-            result = self.function(*values) if self.sees_gaps else self._around_gaps(values)
+            return self.apply(values)
+
+    def apply(self, values: Sequence[Any]) -> Array:
+        """The same, for a caller that has silenced numpy's warnings once for a whole tree."""
+        result = self.function(*values) if self.sees_gaps else self._around_gaps(values)
         result = np.asarray(result, dtype=np.float64)
         if self.ret is not Boolean and np.count_nonzero(infinite := np.isinf(result)):
             return np.where(infinite, np.nan, result)

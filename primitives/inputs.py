@@ -82,7 +82,10 @@ class Inputs:
 
     def evaluate(self, tree: Tree) -> Array:
         """A float for each row."""
-        values = self._value(tree)
+        if isinstance(tree.root, Variable):
+            return self.columns[tree.root.name]
+        with np.errstate(all="ignore"):
+            values = self._value(tree)
         return values if np.ndim(values) else np.full(self.rows, values)
 
     def _value(self, tree: Tree) -> Any:
@@ -94,7 +97,7 @@ class Inputs:
                 return [self.code(level) for level in node.value]
             return np.float64(self.code(node.value))
         if node.shipped and not node.reads_text:
-            return node(*[self._value(operand) for operand in tree.operands])
+            return node.apply([self._value(operand) for operand in tree.operands])
         return self._call_custom(node, tree.operands)
 
     def _call_custom(self, primitive: Primitive, operands: tuple[Tree, ...]) -> Array:

@@ -12,6 +12,7 @@ from .terminals import Constant, Literal, Variable
 
 Node: TypeAlias = Primitive | Variable | Constant
 Path: TypeAlias = tuple[int, ...]
+_NODES = gp.Primitive, gp.Terminal
 
 
 class Tree(gp.PrimitiveTree):  # type: ignore[misc]
@@ -22,14 +23,18 @@ class Tree(gp.PrimitiveTree):  # type: ignore[misc]
 
     root: Any = None  # A Node. This hides DEAP's property, which is slower.
     operands: tuple["Tree", ...]
+    depth: int  # Edges on the longest path down, as DEAP's `height`.
+    _hash: int
 
     def __init__(self, root: Node | Literal, *operands: "Tree | Variable | Constant | Literal"):
-        self.root = root if isinstance(root, gp.Primitive | gp.Terminal) else Constant(root)
+        self.root = root if isinstance(root, _NODES) else Constant(root)
         self.operands = tuple([o if isinstance(o, Tree) else Tree(o) for o in operands])
         self.append(self.root)
+        code, depth = hash(self.root), 0
         for operand in self.operands:
             self.extend(operand)
-        self._hash = hash((self.root, self.operands))
+            code, depth = hash((code, operand._hash)), max(depth, operand.depth + 1)
+        self._hash, self.depth = code, depth
 
     @classmethod
     def from_prefix(cls, nodes: Iterable[Node]) -> "Tree":
@@ -38,11 +43,6 @@ class Tree(gp.PrimitiveTree):  # type: ignore[misc]
             stack.append(cls(node, *[stack.pop() for _ in range(node.arity)]))
         (tree,) = stack
         return tree
-
-    @cached_property
-    def depth(self) -> int:
-        """Edges on the longest path down, as DEAP's `height`."""
-        return 1 + max([operand.depth for operand in self.operands], default=-1)
 
     @cached_property
     def variables(self) -> tuple[Variable, ...]:

@@ -8,8 +8,7 @@ if TYPE_CHECKING:
     from .agents.world_model import WorldModel
     from .agents.xcs import XCS
     from .arguments import to_deap
-    from .estimators.classifier import SXCSClassifier
-    from .estimators.regressor import SXCSRegressor
+    from .estimators.scikit import SXCSClassifier, SXCSRegressor
     from .loading import load
     from .primitives.errors import InputError
     from .rules.ruleset import RuleSet
@@ -30,8 +29,8 @@ __all__ = [
 _HOMES = {
     "InputError": ".primitives.errors",
     "RuleSet": ".rules.ruleset",
-    "SXCSClassifier": ".estimators.classifier",
-    "SXCSRegressor": ".estimators.regressor",
+    "SXCSClassifier": ".estimators.scikit",
+    "SXCSRegressor": ".estimators.scikit",
     "WorldModel": ".agents.world_model",
     "XCS": ".agents.xcs",
     "imitate": ".agents.imitation",

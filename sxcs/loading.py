@@ -56,8 +56,7 @@ def _kind(name: Any) -> Any:
         from .agents.xcs import XCS
 
         return XCS
-    from .estimators.classifier import SXCSClassifier
-    from .estimators.regressor import SXCSRegressor
+    from .estimators.scikit import SXCSClassifier, SXCSRegressor
 
     for kind in (SXCSClassifier, SXCSRegressor):
         if name == kind.__name__:

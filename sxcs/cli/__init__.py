@@ -1,5 +1,7 @@
 """The `sxcs` command. Commands import heavy packages only when they run."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -13,6 +15,8 @@ from .report import report
 from .run import problems, reproduce, run
 from .use import export, predict, score, simplify
 
+# New objects between collections. Imports make very many that last, and collecting visits them all.
+GARBAGE = 200_000
 COMMANDS = (
     fit,
     predict,
@@ -52,6 +56,8 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(GARBAGE)
+    atexit.register(gc.freeze)  # Else Python spends a good part of a second on a last collection.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # What is piped is the same in every locale.
     app(prog_name="sxcs")

@@ -132,7 +132,7 @@ def fit(
     if jobs == 0:
         raise InputError("--jobs cannot be 0: give a number of processes, or -1 for one a core")
 
-    from . import controls, folds, learning
+    from . import controls, learning
     from .domain import describe_use, put_in_order, read_primitives, read_units, shipped_sets
     from .front import HeldOut, all_of, counterpart, describe_front, picked
     from .models import describe_score, weights_in
@@ -154,7 +154,11 @@ def fit(
     domain = [*read_primitives(primitives), *shipped_sets(with_)]
     variables = learning.variables_of(X, declared, domain, measured)
     alone = [v.name for v in variables if v.name in rows.find_all(no_arithmetic)]
-    splits = folds.split(y, cv, seed, regress) if cv else []
+    splits = []
+    if cv:
+        from . import folds
+
+        splits = folds.split(y, cv, seed, regress)
     held_out = None if test is None else Table(test, layout)
     if held_out:  # A fault in it should not wait until after learning.
         learning.check_test(held_out, variables, y, regress)

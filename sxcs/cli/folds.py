@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import delayed
+from sklearn.model_selection import KFold, StratifiedKFold
 
 from ..compaction.scorecard.formulas import summands
 from ..conditions.literals import Cut, as_cut
@@ -34,8 +36,6 @@ class FoldResult(NamedTuple):
 
 def split(y: pd.Series, count: int, seed: int, regress: bool) -> list[Fold]:
     """Shuffled folds, with the classes in proportion where there are rows enough."""
-    from sklearn.model_selection import KFold, StratifiedKFold
-
     if count > len(y) // (2 if regress else 1):  # R² needs two rows in a fold.
         raise InputError(f"--cv {count} is too many folds for {len(y)} rows")
     stratify = not regress and y.value_counts().max() >= count
@@ -47,13 +47,10 @@ def split(y: pd.Series, count: int, seed: int, regress: bool) -> list[Fold]:
 
 def cross_validate(model: Any, rows: Sample, folds: list[Fold], cluster: bool) -> list[FoldResult]:
     """Rules for each fold, learned afresh without the rows that the fold leaves out."""
-    from joblib import delayed
-    from sklearn.base import clone
-
     jobs, classes = model.n_jobs or (-1 if cluster else 1), getattr(model, "classes_", None)
     tasks = [
         delayed(_fit_fold)(
-            clone(model).set_params(n_jobs=1),
+            type(model)(**model._arguments() | {"n_jobs": 1}),
             rows.take(seen),
             classes,
             f"fold {number} of {len(folds)}" if jobs == 1 else None,

@@ -65,9 +65,10 @@ def rules_in(path: Path | None, domain: list[Any]) -> str | RuleSet | None:
 
 def estimator(regress: bool, **options: Any) -> Any:
     """Options that are None keep the estimator's defaults."""
-    import sxcs
+    from ..estimators.classifier import Classifier
+    from ..estimators.regressor import Regressor
 
-    kind = sxcs.SXCSRegressor if regress else sxcs.SXCSClassifier
+    kind = Regressor if regress else Classifier
     return kind(**{name: value for name, value in options.items() if value is not None})
 
 
@@ -83,9 +84,9 @@ def train(model: Any, rows: Sample, title: str | None, classes: Any = None) -> N
     """`classes` names the labels, where these rows may lack one."""
     fit = model.fit if classes is None else partial(model.partial_fit, classes=classes)
     with progress_bar(title) if title else nullcontext() as callback:
-        model.set_params(callback=callback)
+        model.callback = callback
         fit(rows.X, rows.y, sample_weight=rows.weights)
-    model.set_params(callback=None)
+    model.callback = None
 
 
 def advice(model: Any) -> str | None:

@@ -70,6 +70,14 @@ class Description:
     def wrong(self, rules: DecisionList) -> Array:
         return self.rows & ~self.walk(rules)[1, 0]  # type: ignore[no-any-return]
 
+    def answered(self, rules: DecisionList) -> Array:
+        """For each action, the rows on which the list answers it."""
+        answered, reach = np.zeros_like(self.right), self.walk(rules)[0]
+        for entry, rows in zip(rules.entries, reach, strict=False):
+            answered[entry.action] |= rows & entry.matched
+        answered[rules.default] |= reach[-1]
+        return answered
+
     def cost(self, rules: DecisionList) -> float:
         """Infinite if a rule decides too few rows."""
         default, errors, fewest = self._tally(rules.entries)

@@ -4,13 +4,17 @@ from itertools import product
 from random import Random
 from typing import Any
 
+import numpy as np
+
 from ..conditions.base import Condition
 from ..conditions.literals import as_cut
 from ..conditions.readability import is_readable
 from ..memory.bitsets import members
 from ..primitives.tree import Tree
+from ..primitives.types import Array
 from ..search.evolution.criteria import Separation
 from ..search.evolution.search import Evolution
+from ..search.linear_models import plain_odds
 from ..search.objective import Objective, Target
 from ..search.repair import Repair
 from ..search.splits import SplitFinder
@@ -65,6 +69,12 @@ class NicheEvolution:
         del self.searches[key]
         return self._rules(search.leads(), action, target)
 
+    def compete(self, answered: Array, nodes: int) -> None:
+        """Show the searches a list of so many nodes, by the rows where it answers each action."""
+        for search, action, _ in self.searches.values():
+            claimed = np.isin(search.judge.slots, members(answered[action]))
+            search.compete(claimed, nodes / (self.memory.actions - 1))
+
     def snapshot(self) -> Any:
         return list(map(list, self.due.items()))
 
@@ -82,12 +92,12 @@ class NicheEvolution:
             ]
             criterion = Separation(hits, misses, min(target.objective.hit_weight, 1.0))
             crossover = self.population.parameters.crossover_rate
-            effort = 1 / max(self.memory.actions - 2, 1)
-            self.searches[key] = (
-                Evolution(self.memory, criterion, seeds, crossover, self.rng, effort),
-                action,
-                target,
-            )
+            effort = 1 / self.memory.actions if self.memory.actions > 2 else 1
+            search = Evolution(self.memory, criterion, seeds, crossover, self.rng, effort)
+            if columns := search.variation.columns:
+                values = np.array(list(map(search.inputs.evaluate, columns)))
+                search.compete(plain_odds(values, np.isin(search.judge.slots, hits)), 0)
+            self.searches[key] = search, action, target
 
     def _rules(
         self, expressions: list[Tree], action: int, target: Target

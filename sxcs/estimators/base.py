@@ -13,7 +13,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from ..arguments import bridged, generator, unpack, variables_of
 from ..checks import check
@@ -36,7 +35,6 @@ from ..symbolic.trees import reading_order
 from ..systems import configure
 from .controls import FORMS, Controls, kept_alone, pinned_rules, slopes_of
 from .frames import as_bit, as_frame, continued, refuse_new_columns, remembered
-from .islands import learn_apart
 from .learning import Learned, Wishes, learn
 from .lists import ListForm
 from .points import PointsForm
@@ -133,18 +131,10 @@ class RuleLearner(SavedLearner):
         self.warm_start = warm_start
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "rules_")
-
     @property
     def primitive_use_(self) -> dict[str, str]:
         """Whether the rules use each primitive that was added to the usual ones, or why not."""
-        check_is_fitted(self)
+        self._need_fit()
         return self._controller.representation.language.use_in(self.rules_.trees)
 
     @contextmanager
@@ -212,6 +202,8 @@ class RuleLearner(SavedLearner):
         if self.islands == 1:
             learned = learn(make_task, controller, [starts], watch)
         else:
+            from .islands import learn_apart  # joblib is slow to import.
+
             controller, learned = learn_apart(make_task, controllers, starts, watch, self.n_jobs)
         controller.population.make_room(controller.rng)
         self._controller, self._batches = controller, [*seen[-1000:], batch]
@@ -302,7 +294,7 @@ class RuleLearner(SavedLearner):
 
     def _frame(self, X: Any, reset: bool) -> Any:
         if not reset:
-            check_is_fitted(self)
+            self._need_fit()
         return as_frame(self, X, reset)
 
     def _note_rows(self, rows: Rows) -> None:

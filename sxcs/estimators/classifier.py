@@ -1,4 +1,4 @@
-"""Rules for a table's labels, behind scikit-learn's interface."""
+"""Rules for a table's labels."""
 
 import warnings
 from collections.abc import Iterator
@@ -6,9 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted
 
 from ..conditions.deap_operators import DeapOperator
 from ..data.columns import encode
@@ -25,9 +22,10 @@ from .controls import Controls, class_weights, cost_matrix
 from .frames import as_targets
 
 MAX_CLASSES = 200
+FEW_ROWS = 20  # So few may well each have a class of their own.
 
 
-class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
+class Classifier(RuleLearner):
     __doc__ = f"""Learns a short list of rules or a scorecard for a table's labels.
 
     What a mistake costs:
@@ -36,6 +34,7 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
 
     {RuleLearner.__doc__}"""
 
+    _kind = "SXCSClassifier"
     classes_: Array
     _totals: list[float] | None  # The weight of each class in the rows that were learned from.
 
@@ -118,7 +117,7 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
     @property
     def population_(self) -> Any:
         """Every macroclassifier, as a DataFrame."""
-        check_is_fitted(self)
+        self._need_fit()
         return population_frame(self._controller, self._labels())
 
     def _fit(
@@ -132,7 +131,6 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
             raise InputError("the target mixes text and numbers: make its labels all one kind")
         if targets.dtype.kind == "f" and (np.isinf(targets) | (targets != targets.round())).any():
             raise InputError("the target is continuous: give classes, or use SXCSRegressor")
-        check_classification_targets(targets)
         present, labels = np.unique(targets, return_inverse=True)
         known = self.classes_ if resume else present if classes is None else np.unique(classes)
         if unknown := [plain(label) for label in present if label not in known]:
@@ -143,6 +141,9 @@ class SXCSClassifier(ClassifierMixin, RuleLearner):  # type: ignore[misc]
             raise InputError(f"the target has only one class, {plain(known[0])!r}: it needs two")
         if len(known) > MAX_CLASSES:
             raise InputError(f"the target has {len(known)} classes; the limit is {MAX_CLASSES}")
+        if FEW_ROWS < len(targets) < 2 * len(present):
+            notice = f"the target has {len(present)} classes in {len(targets)} rows"
+            warnings.warn(f"{notice}: it may be a quantity, or an identifier", stacklevel=3)
         self.classes_ = known
         labels = np.searchsorted(known, present)[labels]
         self._learn(frame, labels, weights, getattr(y, "name", None), resume, keep_rows)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from ..data.cells import listed
 from ..data.coding import vocabulary_of
@@ -27,6 +26,8 @@ def as_frame(model: Any, X: Any, reset: bool) -> Any:
     elif not isinstance(X, pd.DataFrame) and hasattr(X, "to_pandas"):
         X = X.to_pandas()
     if not isinstance(X, pd.DataFrame):
+        from sklearn.utils.validation import check_array  # Slow to import, as below.
+
         mixed = isinstance(X, list) and np.asarray(X).dtype.kind == "U"
         X = check_array(
             X, dtype=object if mixed else None, ensure_all_finite=False, ensure_2d=reset
@@ -35,10 +36,12 @@ def as_frame(model: Any, X: Any, reset: bool) -> Any:
         raise InputError(f"the table is empty: {len(X)} rows and {X.shape[1]} columns")
     if not reset:
         return _as_in_training(model, X)
+    model.n_features_in_ = X.shape[1]
+    vars(model).pop("feature_names_in_", None)
     if isinstance(X, pd.DataFrame) and list(X.columns) != list(range(X.shape[1])):
         X = X.set_axis(column_names(X), axis=1)
         refuse_repeats(X.columns)
-    validate_data(model, X, skip_check_array=True)
+        model.feature_names_in_ = np.array(X.columns, dtype=object)
     return X
 
 
@@ -84,7 +87,11 @@ def as_targets(model: Any, y: Any, rows: int) -> Array:
         )
     # numpy would turn the numbers and gaps in a list of text into text.
     worded = isinstance(y, list | tuple) and np.asarray(y).dtype.kind == "U"
-    targets: Array = column_or_1d(np.asarray(y, dtype=object if worded else None), warn=True)
+    targets: Array = np.asarray(y, dtype=object if worded else None)
+    if targets.ndim != 1 or targets.dtype.kind == "c":
+        from sklearn.utils.validation import column_or_1d
+
+        targets = column_or_1d(targets, warn=True)
     if len(targets) != rows:
         raise InputError(f"X has {rows} rows but y has {len(targets)}")
     if gaps := int(pd.isna(targets).sum()):

@@ -6,9 +6,9 @@ from random import Random
 
 import numpy as np
 
-from ..compaction.description import Draft
+from ..compaction.description import DecisionList, Draft
 from ..compaction.front import front_of
-from ..compaction.list_search import ListSearch, as_rule_sets
+from ..compaction.list_search import ListSearch, as_rule_set, as_rule_sets
 from ..compaction.margins import steadiest
 from ..engine.controller import Controller
 from ..engine.transfer import localised
@@ -24,13 +24,15 @@ from ..search.repair import Repair
 from .learning import COMPACTION_SHARE, GRACE, Learned, Task, Wishes
 
 REWARD = 1000.0
-ROUND = 400  # Trials between looks at what the rules still get wrong.
-PATIENCE = 400  # Trials without a better list after which a run with no set budget ends,
+ROUND = 150  # The fewest trials between looks at what the rules still get wrong.
+CLASSIC_ROUND = 2000
+PATIENCE = 300  # Trials without a better list after which a run with no set budget ends,
 MOST_TRIALS = 6000  # and the most that it takes.
 CLASSIC_TRIALS = 20_000
 NOISE, NOISY_MIN_ROWS = 0.005, 4  # The share of errors past which a rule needs so many rows.
 # Past so many rows the price of detail rises, up to so many times, so that lists stay readable.
 AMPLE_ROWS, DEAREST = 1000, 2.0
+NEARLY_FAULTLESS = 0.99
 SHAKES = 3
 RESHAPES = 4  # Tries at a new shape for each rule of the final list, in each sweep.
 
@@ -83,8 +85,8 @@ class Labels(Task):
 
     def begin_round(self, done: int) -> int:
         if not self.guided:
-            return 5 * ROUND + done // 8
-        return max(min(ROUND, 2 * self.memory.size), done // 8)
+            return CLASSIC_ROUND + done // 8
+        return max(min(ROUND, 2 * self.memory.size), done // 3)
 
     def action_for(self, slot: int) -> int:
         """Repair aims at the trial's payoff, and only rules for the right label are wanted."""
@@ -113,18 +115,15 @@ class Labels(Task):
         self.drafts, errors = [search.draft(found)], search.wrong(found)
         self.hard_rows = members(errors).tolist() if self.guided else []
         self.score = 1 - count(errors) / memory.size
+        if evolution := controller.discovery.evolution:
+            evolution.compete(search.answered(found), search.nodes(found))
         if search.cost(found) < 0.99 * self.best_cost:
             self.best_at, self.best_cost = done, search.cost(found)
         return done - self.best_at >= max(min(PATIENCE, 4 * memory.size), self.best_at / 2)
 
     def finish(self) -> Learned:
-        search = self.search
-        search.min_rows = self._min_rows()
-        finalists = [search.run([self.found])]
+        search, finalists = self.search, self._finalists()
         if self.guided:
-            for fit in (fitted_sum, fitted_product) if search.repair.can_sum else ():
-                fitted = search.grow_fitted(fit)
-                finalists += [fitted, search.refine(fitted)]
             finalists.append(search.refine(min(finalists, key=search.cost), RESHAPES))
             finalists.append(search.shaken(finalists[-1], SHAKES, reshapes=1))
         chosen = search.rounded(steadiest(finalists, search))
@@ -133,9 +132,34 @@ class Labels(Task):
         rules, *others = as_rule_sets(lists, search, self.labels, self.wishes.target, stop)
         return Learned(rules, sorted([rules, *others], key=lambda each: each.size))
 
+    def _finalists(self) -> list[DecisionList]:
+        search = self.search
+        search.min_rows = self._min_rows()
+        finalists = [search.run([self.found])]
+        for fit in (fitted_sum, fitted_product) if self.guided and search.repair.can_sum else ():
+            fitted = search.grow_fitted(fit)
+            finalists += [fitted, search.refine(fitted)]
+        return finalists
+
     def _min_rows(self) -> int:
         """Where no list is right on nearly all rows, a tiny rule is likelier noise than not."""
         return self.wishes.min_rows or (NOISY_MIN_ROWS if self.score < 1 - NOISE else 1)
+
+
+class Sketch(Labels):
+    """A list that only suggests tests to a scorecard. Unless it may come out faultless, and so be
+    taken whole, it is not worth a long search or polishing."""
+
+    def compact(self, done: int) -> bool:
+        return super().compact(done) or (done >= PATIENCE and self.score < NEARLY_FAULTLESS)
+
+    def finish(self) -> Learned:
+        search, chosen = self.search, self.found
+        if self.score >= NEARLY_FAULTLESS or len(self.labels) == 2:
+            chosen = steadiest(self._finalists(), search)
+        stop = self.watch.deadline(1, GRACE)
+        rules = as_rule_set(search.rounded(chosen), search, self.labels, self.wishes.target, stop)
+        return Learned(rules, [rules])
 
 
 def _enter(controller: Controller, rules: Sequence[Rule], labels: Sequence[Label]) -> Draft:

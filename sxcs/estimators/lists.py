@@ -8,6 +8,7 @@ import numpy as np
 
 from ..compaction.calibration import Calibrator, obedient, with_expected_errors
 from ..compaction.monotone import Slopes, may_raise
+from ..compaction.recutting import recut
 from ..compaction.scorecard.formulas import monotone_formulas
 from ..compaction.tidy import turned
 from ..conditions.language import Language
@@ -58,6 +59,7 @@ class ListForm:
 
     def load(self, controller: Controller) -> None:
         load_rows(controller, self.loaded, self.controls)
+        self.sampled = len(self.loaded.targets) > controller.memory.limit
 
     def task(self, controller: Controller) -> MakeTask:
         controls = self.controls
@@ -73,7 +75,9 @@ class ListForm:
             rules = obedient(turned(rules, self.loaded.inputs, language), controls.classes, slopes)
         elif slopes:
             rules = monotone_formulas(rules, self.loaded, language, slopes, controls.clamp)
-        rules = replace(rules, rules=(*controls.pinned, *rules))
+        rules = replace(rules, rules=(*controls.pinned, *rules), classes=controls.classes)
+        if self.sampled:
+            rules = recut(rules, self.rows, language, len(controls.pinned), controls.stakes)
         if not controls.classes:
             return rules
         rules = calibrator(self.rows, controls, language).calibrated(rules)

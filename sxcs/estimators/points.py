@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from ..compaction.recutting import recut
 from ..compaction.scorecard.building import Builder
 from ..compaction.scorecard.formulas import summands
 from ..conditions.language import Language
@@ -21,15 +22,13 @@ from ..rules.rule import Points, Rule
 from ..rules.ruleset import RuleSet
 from ..running.progress import Watch
 from .controls import Controls
-from .labels import Labels
+from .labels import Sketch
 from .learning import GRACE, Learned, MakeTask, Task, Wishes
 from .lists import calibrator, load_rows
 from .quantity import Quantity
 
-LIST_SHARE, POINTS_SHARE = (
-    0.4,
-    0.85,
-)  # Of a time limit: when the list, and the points, must be done.
+# Of a time limit: when the list, and the points, must be done.
+LIST_SHARE, POINTS_SHARE = 0.4, 0.85
 MOST_OWN = 32  # Clauses with the user's primitives that are taken from the population.
 _USUAL = {*basic.LOGIC, *basic.COMPARISON, *basic.ARITHMETIC, weigh}
 
@@ -46,14 +45,18 @@ class PointsForm:
 
     def load(self, controller: Controller) -> None:
         load_rows(controller, self.rows, replace(self.controls, stakes=None))
+        self.sampled = len(self.rows.targets) > controller.memory.limit
 
     def task(self, controller: Controller) -> MakeTask:
         rows = self.rows.sample(controller.memory.limit, controller.rng)
-        builder = builder_for(rows, self.controls, controller.representation.language, self.wishes)
-        return partial(Scorecard, wishes=self.wishes, builder=builder)
+        language = controller.representation.language
+        on = partial(builder_for, controls=self.controls, language=language, wishes=self.wishes)
+        whole = on(self.rows) if self.sampled else None
+        return partial(Scorecard, wishes=self.wishes, builder=on(rows), whole=whole)
 
     def completed(self, rules: RuleSet, language: Language) -> RuleSet:
-        return rules
+        pinned = len(self.controls.pinned)
+        return recut(rules, self.rows, language, pinned, None) if self.sampled else rules
 
     def estimated(self, rules: RuleSet, language: Language) -> RuleSet:
         if not self.controls.classes:
@@ -90,14 +93,15 @@ class Scorecard(Task):
         watch: Watch,
         wishes: Wishes,
         builder: Builder,
+        whole: Builder | None,
     ) -> None:
         super().__init__(controller, starts, watch, wishes)
-        self.builder, self.time_limit = builder, watch.time_limit
+        self.builder, self.whole, self.time_limit = builder, whole, watch.time_limit
         self.offered = [rule for rules in starts for rule in rules]
         lists = [[r for r in rules if not isinstance(r.outcome, Points)] for rules in starts]
         usual = replace(wishes, max_rules=None, parsimony=1.0)
         classes = builder.frame.classes
-        listing = partial(Labels, labels=classes) if classes else Quantity
+        listing = partial(Sketch, labels=classes) if classes else Quantity
         self.listing: Task = listing(controller, lists, watch, usual)
         self.usual_budget = self.listing.usual_budget
         watch.time_limit = watch.time_limit and LIST_SHARE * watch.time_limit
@@ -141,6 +145,7 @@ class Scorecard(Task):
                 max_terms=wishes.max_rules,
                 min_rows=wishes.min_rows,
                 parsimony=wishes.parsimony,
+                whole=self.whole,
             )
         )
 

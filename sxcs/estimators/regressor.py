@@ -1,11 +1,9 @@
-"""Rules with formulas for a table's quantity, behind scikit-learn's interface."""
+"""Rules with formulas for a table's quantity."""
 
 import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import RegressorMixin
-from sklearn.utils.validation import check_is_fitted
 
 from ..conditions.deap_operators import DeapOperator
 from ..data.cells import listed
@@ -22,13 +20,15 @@ from .frames import as_targets
 LARGEST = 1e250
 
 
-class SXCSRegressor(RegressorMixin, RuleLearner):  # type: ignore[misc]
+class Regressor(RuleLearner):
     __doc__ = f"""Learns a short list of rules with formulas, or a scorecard, for a quantity.
 
     The range of its answers:
         clamp: True for that of the training targets, or (low, high).
 
     {RuleLearner.__doc__}"""
+
+    _kind = "SXCSRegressor"
 
     def __init__(
         self,
@@ -93,7 +93,7 @@ class SXCSRegressor(RegressorMixin, RuleLearner):  # type: ignore[misc]
     @property
     def population_(self) -> Any:
         """Every macroclassifier, with its formula, as a DataFrame."""
-        check_is_fitted(self)
+        self._need_fit()
         return population_frame(self._controller, [None]).drop(columns="action")
 
     def _fit(self, X: Any, y: Any, weights: Any, resume: bool, keep_rows: bool) -> Self:

@@ -2,17 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from inspect import signature
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from ..engine.controller import Controller
 from ..engine.snapshot import named, restore, snapshot
 from ..primitives.errors import InputError
+from ..primitives.types import Array
 from ..rules import model_file
 from ..rules.codec import expect, front_to_json
 from ..rules.rule import plain
@@ -23,16 +23,24 @@ CODE = ("primitives", "crossover", "mutation", "callback", "initial_rules")
 PAIRS = ("class_weight", "monotone")
 
 
-class SavedLearner(BaseEstimator, ABC):  # type: ignore[misc]
+class SavedLearner(ABC):
     rules_: RuleSet
     front_: list[RuleSet]
+    n_features_in_: int
+    feature_names_in_: Array
+    curve_: pd.DataFrame
+    stopped_by_: str
+    random_state: Any
+    parameters: dict[str, Any] | None
+    pinned_rules: str | RuleSet | None
+    _kind: str  # What a model file calls it.
     _controller: Controller
     _batches: list[str]
 
     def save(self, path: model_file.Location) -> None:
         """Write the rules and all that is needed to go on learning, training rows included."""
-        check_is_fitted(self)
-        arguments = {k: v for k, v in self.get_params().items() if k not in CODE}
+        self._need_fit()
+        arguments = {k: v for k, v in self._arguments().items() if k not in CODE}
         if not isinstance(self.random_state, Integral):
             arguments["random_state"] = None
         components = named(self._controller.parameters.components)
@@ -40,9 +48,7 @@ class SavedLearner(BaseEstimator, ABC):  # type: ignore[misc]
         if self.parameters:
             arguments["parameters"] = self.parameters | _among(components, self.parameters)
         learner = {
-            "kind": next(
-                c.__name__ for c in type(self).__mro__ if c.__module__.startswith("sxcs.")
-            ),
+            "kind": self._kind,
             "arguments": _plain(self._saved_arguments(arguments)),
             "columns": getattr(self, "feature_names_in_", np.array([])).tolist(),
             "width": self.n_features_in_,
@@ -60,12 +66,13 @@ class SavedLearner(BaseEstimator, ABC):  # type: ignore[misc]
         controller = restore(learner["controller"], supplied, code)
         language = controller.representation.language
         kinds = [v.ret for v in language.variables if v.ret.columns]
+        arguments = expect(learner["arguments"], dict)
         model = cls(
-            primitives=[*language.primitives, *dict.fromkeys(kinds)], **learner["arguments"]
+            **arguments
+            | {k: dict(v) for k, v in _among(arguments, PAIRS).items() if isinstance(v, list)}
+            | _among(code, ["conditions", "crossover", "mutation"])
+            | {"primitives": [*language.primitives, *dict.fromkeys(kinds)]}
         )
-        pairs = _among(learner["arguments"], PAIRS)
-        model.set_params(**{k: dict(v) for k, v in pairs.items() if isinstance(v, list)})
-        model.set_params(**_among(code, ["conditions", "crossover", "mutation"]))
         if model.parameters:
             model.parameters = model.parameters | _among(code, model.parameters)
         model.rules_, model._controller = rules, controller
@@ -87,6 +94,15 @@ class SavedLearner(BaseEstimator, ABC):  # type: ignore[misc]
         model._load_targets(learner["targets"])
         model._check_arguments()
         return model
+
+    def _arguments(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in sorted(signature(type(self)).parameters)}
+
+    def _need_fit(self) -> None:
+        if not hasattr(self, "rules_"):
+            from sklearn.exceptions import NotFittedError
+
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
 
     def _saved_arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """JSON's keys are text, so a dict by label or by position goes as pairs."""

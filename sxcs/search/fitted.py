@@ -28,6 +28,7 @@ MAX_FITTED = 40
 RIDGE = 1.0
 STRAY_BITS = 500.0
 SIGNIFICANCE = 1.0  # A term stays if its squared z-score is past this.
+DRIFT = 6.0  # Once the terms dropped have so much of that between them, the rest are refitted.
 
 
 def like_terms(language: Language) -> list[list[Tree]]:
@@ -168,7 +169,7 @@ def _fit_weights(values: Array, hits: int, limits: Sequence[int]) -> list[Array]
     target = 1.0 * (np.arange(values.shape[1]) < hits)
     ridge = np.append(np.full(len(kept), RIDGE), 1e-3)
     weights, covariance = logistic(design, target, ridge, steps=6)
-    found = []
+    found, drift = [], 0.0
     for most in limits:
         while len(kept):
             significance = (weights**2 / np.diag(covariance))[:-1]
@@ -176,12 +177,18 @@ def _fit_weights(values: Array, hits: int, limits: Sequence[int]) -> list[Array]
                 break
             # Drop the least significant terms, and let the others make up for them.
             order = np.argsort(significance, kind="stable")
-            weakest, rest = np.split(order, [max(1, (len(kept) - MAX_TERMS) // 3)])
-            block = covariance[np.ix_(weakest, weakest)]
-            weights = weights - covariance[:, weakest] @ np.linalg.solve(block, weights[weakest])
-            rows = [*sorted(rest), -1]
+            count = max(1, (len(kept) - MAX_TERMS) // 3)
+            weakest, rest = order[:count], order[count:]
+            for at in weakest.tolist():
+                shares = covariance[at] / covariance[at, at]
+                weights = weights - shares * weights[at]
+                covariance = covariance - shares[:, None] * covariance[at]
+            rows = np.array([*sorted(rest), -1])
             kept, design, ridge = kept[rows[:-1]], design[rows], ridge[rows]
-            weights, covariance = logistic(design, target, ridge, start=weights[rows], steps=1)
+            weights, covariance = weights[rows], covariance[rows][:, rows]
+            if (drift := drift + significance[weakest].sum()) > DRIFT:
+                weights, covariance = logistic(design, target, ridge, start=weights, steps=1)
+                drift = 0.0
         found.append(np.zeros(len(values)))
         found[-1][kept] = weights[:-1] / scales[kept]
     return found

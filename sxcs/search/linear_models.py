@@ -9,6 +9,7 @@ from ..primitives.tree import Tree
 from ..primitives.types import Array
 
 SETTLED = 0.05  # Twice the nats that a Newton step must promise for another to follow.
+WILD = 100.0  # Mean deviations, past which a value would only spoil a fit.
 
 
 def linear_tree(intercept: float, terms: Iterable[tuple[float, Tree]]) -> Tree:
@@ -42,6 +43,10 @@ def _deviation(distances: Array) -> float:
     return float(max(mean, distances.max() / 1e15))
 
 
+def sigmoid(odds: Array) -> Array:
+    return 1 / (1 + np.exp(np.minimum(-odds, 700)))  # type: ignore[no-any-return]
+
+
 def logistic(
     design: Array,
     targets: Array,
@@ -62,11 +67,11 @@ def logistic(
         return float(misfit.sum() + ridge @ coefficients**2 / 2)
 
     coefficients = np.zeros(len(design)) if start is None else start
-    odds = coefficients @ design + offset
+    odds, prior = coefficients @ design + offset, np.diag(ridge)
     for _ in range(steps):
-        chances = 0.5 + 0.5 * np.tanh(odds / 2)
+        chances = sigmoid(odds)
         scaled = design * np.sqrt(weights * chances * (1 - chances))
-        covariance = np.linalg.inv(scaled @ scaled.T + np.diag(ridge))
+        covariance = np.linalg.inv(scaled @ scaled.T + prior)
         slope = design @ (weights * (targets - chances)) - ridge * coefficients
         step = covariance @ slope
         move = step @ design
@@ -78,6 +83,12 @@ def logistic(
         if slope @ step < SETTLED:
             break
     return coefficients, covariance
+
+
+def plain_odds(columns: Array, labels: Array) -> Array:
+    """The log-odds of some labels by a weighted sum of all the columns."""
+    design = np.vstack([standardised(columns)[0].clip(-WILD, WILD), np.ones(len(labels))])
+    return logistic(design, 1.0 * labels, np.ones(len(design)))[0] @ design  # type: ignore[no-any-return]
 
 
 def most_telling(columns: Array, targets: Array, limit: int) -> Array:

@@ -44,12 +44,12 @@ def run(command, folder, watch_numba=False):
 
 @pytest.fixture(scope="module")
 def fitted(tmp_path_factory):
-    """A folder in which `sxcs fit` has been run once."""
+    """A folder in which `sxcs fit` has been run once, without what is slow to import."""
     folder = tmp_path_factory.mktemp("startup")
     X, y = make("balance-scale").table(120, 0)
     X.assign(colour=["red", "blue", None] * 40, action=y).to_csv(folder / "table.csv", index=False)
     _, report = run(FIT, folder)
-    assert {"numba", "sklearn"} <= set(report["modules"])
+    assert {"numba", "sklearn", "joblib"} & set(report["modules"]) == {"numba"}
     return folder
 
 

@@ -258,3 +258,15 @@ def test_labelled_output_survives_a_recount():
         assert f"{len(mine)} of 300 training rows" in lines[position]
         assert rules.figures.scores[position] == pytest.approx((mine == outcome).mean())
     assert lines[-1].startswith("else") and "first true rule decides" in repr(rules)
+
+
+@pytest.mark.parametrize("form", ["list", "points"])
+def test_a_table_longer_than_the_memory_is_cut_where_all_its_rows_say(form):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((40_000, 2)), columns=["a", "b"])
+    y = (X.a > 0.6137) ^ (rng.random(len(X)) < 0.05)
+    small = {"parameters": {"memory_size": 300}, "trials": 50, "no_arithmetic": "all"}
+    model = sxcs.SXCSClassifier(form=form, max_rules=1, random_state=0, **small).fit(X, y)
+    near = pd.DataFrame({"a": [0.6132, 0.6142], "b": 0.5})
+    assert model.predict(near).tolist() == [False, True]
+    assert model.predict_proba(near)[:, 1] == pytest.approx([0.05, 0.95], abs=0.015)

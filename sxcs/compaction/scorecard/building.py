@@ -66,8 +66,12 @@ class Builder:
         max_terms: int | None = None,
         min_rows: int | None = None,
         parsimony: float = 1.0,
+        whole: "Builder | None" = None,
     ) -> tuple[RuleSet, list[RuleSet]]:
-        """The chosen scorecard, and the best of each size. Sets `loss`, per new row."""
+        """The chosen scorecard, and the best of each size. Sets `loss`, per new row.
+
+        Where these rows are a sample of those of `whole`, the chosen points are fitted to them all.
+        """
         rows, empty = self.rows, self.empty
         outputs = len(empty.targets)
         if min_rows is None and empty.numeric:  # The ridge does this for classes.
@@ -79,11 +83,27 @@ class Builder:
             pool, empty, rows.digests(), faultless, max_terms, parsimony, rng, stop
         )
         self.loss = chosen.loss / float(rows.weights.sum())
-        speller = Speller(pool, empty, self.frame, self.counted, self.centre, self.unit)
-        best = speller.spell(chosen)
+        speller = self.speller(pool)
+        if whole and not stop():
+            best = whole.speller(pool).spell(whole.refitted(chosen, pool))
+        else:
+            best = speller.spell(chosen)
         others = [speller.spell(found) for found in _thinned(front) if found is not chosen]
         by_size = {len(card): card for card in [*others, best]}
         return best, [by_size[size] for size in sorted(by_size)]
+
+    def speller(self, pool: Pool) -> Speller:
+        return Speller(pool, self.empty, self.frame, self.counted, self.centre, self.unit)
+
+    def refitted(self, found: Candidate, pool: Pool) -> Candidate:
+        """A card from other rows, with its points fitted to these."""
+        card, empty = found.card.copy(), self.empty
+        card.targets, card.weights, card.offset = empty.targets, empty.weights, empty.offset
+        columns = [pool.column_on(self.rows.inputs, term) for term in card.terms[1:]]
+        card.columns = [*empty.columns, *columns]
+        card.totals = empty.offset + card.points.T @ np.array(card.columns, float)
+        card.fit()
+        return found._replace(card=card, trust=1.0)
 
     def _category_sets(self, language: Language) -> Iterator[Tree]:
         """For a column of many categories, those with the highest targets against the rest."""

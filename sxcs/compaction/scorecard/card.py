@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...primitives.types import Array
-from ...search.linear_models import logistic
+from ...search.linear_models import logistic, sigmoid
 from ..monotone import ADD, SUBTRACT
 
 START_RIDGE = 0.01  # Enough to keep the start of a class with no rows finite.
@@ -184,7 +184,7 @@ def agrees(signs: Array, amounts: Array) -> Array:
 
 def probabilities(totals: Array) -> Array:
     if len(totals) == 1:
-        return 0.5 + 0.5 * np.tanh(totals / 2)
+        return sigmoid(totals)
     powers = np.exp(totals - totals.max(axis=0))
     return powers / powers.sum(axis=0)  # type: ignore[no-any-return]
 

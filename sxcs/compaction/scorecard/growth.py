@@ -39,7 +39,7 @@ class Grower:
             self.price = Prices(*(low + rate * float(noise) for low, rate in (PRICE, JOIN_PRICE)))
         card.fit(steps=1)
 
-    def step(self) -> float:
+    def step(self, mending: bool = True) -> float:
         """Add the best term, whether or not it pays, and mend another. Give the gain in nats."""
         self.turn += 1
         self.adapt()
@@ -51,7 +51,7 @@ class Grower:
         again = card.terms[1:] if self.pool.outputs > 1 else []  # For another class.
         gain = self._add_best(card, [*scanner.search(parents), *again], scanner)
         self._prune(card)
-        if len(card) > 1:
+        if mending and len(card) > 1:
             self.mend(1 + self.turn * STRIDE % len(card))
         return gain
 

@@ -17,7 +17,7 @@ from ...conditions.literals import as_cut, cut, shortest
 from ...primitives import basic
 from ...primitives.inputs import Inputs
 from ...primitives.terminals import Variable
-from ...primitives.tree import Tree, clauses_of
+from ...primitives.tree import Tree, clauses_of, conjoin
 from ...primitives.types import Array
 from ..monotone import ADD, SUBTRACT, Slopes, allowed_signs
 from .card import Term
@@ -108,6 +108,15 @@ class Pool:
             return reduce(np.logical_and, map(self._truth_of, term.tests))
         family, *_, low, high, mean, unit = self._ramps[term.ramp]
         return (self._values[int(family)].clip(low, high) - mean) / unit  # type: ignore[no-any-return]
+
+    def column_on(self, inputs: Inputs, term: Term) -> Array:
+        """The same on other rows."""
+        if term.ramp < 0:
+            return inputs.holds(conjoin(list(map(self.test_tree, term.tests))))
+        family, *_, low, high, mean, unit = self._ramps[term.ramp]
+        values = inputs.evaluate(self.subjects[int(family)])
+        filled = np.where(np.isnan(values), self._usual[int(family)], values)
+        return (filled.clip(low, high) - mean) / unit  # type: ignore[no-any-return]
 
     def signs(self, term: Term) -> Array:
         """For each total, whether the term may be added to it or subtracted from it."""

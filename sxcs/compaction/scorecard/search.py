@@ -172,7 +172,7 @@ class Judge:
         for grower in self.growers:
             if stop():
                 return False
-            grower.step()
+            grower.step(mending=grower.pool.outputs == 1)  # With several totals it is too dear.
         return True
 
     def candidate(self, whole: Grower) -> Candidate:

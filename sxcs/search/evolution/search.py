@@ -35,11 +35,13 @@ MOST_NODES = 19
 WIDEST = 100  # A wider table's expressions use the columns that say most by themselves.
 NODE_BITS = 4.0  # What a node must save, besides a share of the bits left.
 PATIENCE = 50, 450  # Idle broods before the end: at least, and more where a law seems near.
+PROGRESS = 0.01  # A search is idle until it has saved this share of the cost, and a node's bits.
 NARROWING = 0.3  # Where units rule out most offspring, the rest are somewhat sooner tried.
 MOST_BROODS = 1200
 LUCK = 8.0  # Bits that a search gains from noise alone.
 EXPLAINED = 0.01  # With less than this share left to explain, only a shorter form is to be had.
 AMPLE = 200.0  # With fewer bits left than this, the rows can hardly tell a law from its likeness.
+OUTDONE = 0.9  # No law is near if another model costs under this share of the best expression.
 SMALL, RUNNERS_UP = 7, 6
 
 
@@ -77,6 +79,8 @@ class Evolution:
         calls = [variation.random_call() for _ in range(4 * len(variation.calls))]
         self._judge([*seeds, *filter(None, calls)])
         self.effort, self.broods, self.improved_at = effort, 0, 0
+        self.rival = math.inf  # The least cost of the other models that it has been shown.
+        self.mark = self.plain  # The best cost when it last improved.
         self.told = self.plain  # The cost of the last expression that was news.
 
     def run(self, broods: int) -> bool:
@@ -97,11 +101,16 @@ class Evolution:
             ** 2
         )
         promise *= (best.loss > EXPLAINED * self.judge.baseline) * min(best.loss / AMPLE, 1)
+        promise *= self.rival > OUTDONE * best.cost
         least, most = PATIENCE
         promise *= self.sieve.share**NARROWING
         return self.broods - self.improved_at >= max(
             (least + promise * most) * self.effort, least / 3
         )
+
+    def compete(self, values: Array, nodes: float) -> None:
+        """Take note of what another model, of so many nodes, says on the judge's rows."""
+        self.rival = min(self.rival, self._cost(self.judge.losses(values[None])[0].item(), nodes))
 
     def news(self) -> list[Tree]:
         """The best expression, if it is much better than the last that was given."""
@@ -133,15 +142,15 @@ class Evolution:
             archive.restart()
             self.variation.forget_donors()
             self._resample()
-        parent, before = archive.parent(self.rng), archive.best
+        parent = archive.parent(self.rng)
         if not parent.waiting:
             parent.waiting = self._places(parent.tree)
         form, path = parent.waiting.pop()
         parent.rounds += not parent.waiting
         mates = archive.mates(parent, MATES)
         self._judge(self._tuned(form) if path is None else self._brood(form, path, mates))
-        if before and archive.best and archive.best.cost < before.cost - NODE_BITS:
-            self.improved_at = self.broods
+        if archive.best and archive.best.cost < self.mark * (1 - PROGRESS) - NODE_BITS:
+            self.improved_at, self.mark = self.broods, archive.best.cost
 
     def _places(self, tree: Tree) -> list[Place]:
         """The last is varied first: the constants, then the whole.
@@ -207,7 +216,7 @@ class Evolution:
     def _screened(self, values: Array, size: int, growths: Array) -> Iterator[int]:
         """Of each class of size, the best members that behave unlike any that was as small."""
         losses, behaviours = self.screen.losses(values)
-        costs = losses * (1 + self.judge.node_share) ** growths + NODE_BITS * growths
+        costs = self._cost(losses, growths)
         order, room = costs.argsort(kind="stable")[: len(costs) // 3 + 5], [JUDGED] * 3
         for member, growth, behaviour in zip(
             order.tolist(),
@@ -237,8 +246,7 @@ class Evolution:
         for tree, loss, behaviour in zip(
             trees, losses.tolist(), (behaviours + losses).tolist(), strict=True
         ):
-            cost = loss * (1 + self.judge.node_share) ** len(tree) + NODE_BITS * len(tree)
-            cost += sum(
+            cost = self._cost(loss, len(tree)) + sum(
                 NODE_BITS / 2 + constant_bits(leaf.value) for leaf in tree if _is_number(leaf)
             )
             if (
@@ -249,6 +257,9 @@ class Evolution:
                 member = Member(tree, loss, cost, frozenset(tree.variables))
                 if self.archive.add(member, behaviour):
                     self.variation.donate(tree)
+
+    def _cost(self, loss: Any, nodes: Any) -> Any:
+        return loss * (1 + self.judge.node_share) ** nodes + NODE_BITS * nodes
 
     def _evaluated(self, tree: Tree, holes: Mapping[Tree, Any]) -> Array:
         """On the sample. A hole may hold a row of values for each of many offspring."""

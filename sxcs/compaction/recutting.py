@@ -1,0 +1,91 @@
+"""Moving the cuts of rules that were found on a sample to where all the rows put them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..conditions.language import Language
+from ..conditions.literals import Cut, as_cut, cut
+from ..data.rows import Rows
+from ..primitives.tree import FALSE, Tree, clauses_of, conjoin
+from ..primitives.types import Array
+from ..rules.measures import positions
+from ..rules.rule import Rule
+from ..rules.ruleset import RuleSet
+
+NEAR = 0.03  # The share of the rows, on each side, that a cut may cross.
+SLACK = 5.0  # Nats that a cut may give up to stay where it is, or to be a rounder number.
+Losses = Callable[[RuleSet, Rows], Array]  # In nats, for each row.
+
+
+def recut(
+    rules: RuleSet, rows: Rows, language: Language, pinned: int, stakes: Array | None
+) -> RuleSet:
+    """The first `pinned` rules stay. `stakes[true][answered]` are the costs of a list's errors."""
+    read = {v.name: rows.inputs.columns[v.name] for v in rules.used_variables}
+    rows = rows._replace(inputs=replace(rows.inputs, columns=read))
+    losses = _losses(rules, rows, stakes)
+    for at in range(pinned, len(rules)):
+        clauses = list(clauses_of(rules[at].condition))
+        for place, threshold in enumerate(map(as_cut, clauses)):
+            if threshold and isinstance(threshold.value, float):
+                near = rows.take(_nearest(rows.inputs.evaluate(threshold.expression), threshold))
+                others = conjoin(clauses[:place] + clauses[place + 1 :])
+                off, on = (losses(_with(rules, at, test), near) for test in (FALSE, others))
+                gains = np.nan_to_num(off - on) * near.weights
+                clauses[place] = _moved(clauses[place], threshold, near, gains, language)
+                rules = _with(rules, at, conjoin(clauses))
+    return rules
+
+
+def _losses(rules: RuleSet, rows: Rows, stakes: Array | None) -> Losses:
+    def squares(rules: RuleSet, rows: Rows) -> Array:
+        return (rules.predict(rows.inputs) - rows.targets) ** 2  # type: ignore[no-any-return]
+
+    def surprises(rules: RuleSet, rows: Rows) -> Array:
+        chances = rules.predict_proba(rows.inputs)[np.arange(len(rows.targets)), rows.targets]
+        return -np.log(chances + 1e-300)
+
+    def errors(rules: RuleSet, rows: Rows) -> Array:
+        answers = positions(np.array(rules.outcomes, object), rules.classes)
+        return costs[rows.targets, answers[rules.deciders(rows.inputs)]]
+
+    if rules.has_formulas:
+        variance = np.nanmean(squares(rules, rows)) + 1e-300
+        return lambda rules, rows: squares(rules, rows) / (2 * variance)
+    if rules.form == "points":
+        return surprises
+    costs = 1 - np.eye(len(rules.classes)) if stakes is None else stakes / (stakes.max() or 1)
+    price = math.log(len(rows.targets) / (errors(rules, rows).sum() + 1) + 1)
+    return lambda rules, rows: price * errors(rules, rows)
+
+
+def _nearest(values: Array, threshold: Cut) -> Array:
+    """The rows on either side of a cut, in the order of their values."""
+    most, sides = math.ceil(NEAR * len(values)), []
+    for side in map(np.flatnonzero, (values <= threshold.value, values > threshold.value)):
+        distances = np.abs(values[side] - threshold.value)
+        sides.append(side[distances.argpartition(most)[:most]] if len(side) > most else side)
+    rows = np.concatenate(sides)
+    return rows[values[rows].argsort(kind="stable")]
+
+
+def _moved(clause: Tree, threshold: Cut, near: Rows, gains: Array, language: Language) -> Tree:
+    """`gains` is what each row gains where the clause is true."""
+    values = near.inputs.evaluate(threshold.expression)
+    ends = np.flatnonzero(values[1:] > values[:-1])
+    below = np.cumsum(gains)[ends]
+    totals = gains.sum() - below if threshold.above else below
+    if not len(ends) or gains @ near.inputs.holds(clause) >= totals.max() - SLACK:
+        return clause
+    best, worse = totals.argmax(), np.flatnonzero(totals < totals.max() - SLACK)
+    first, last = worse[worse < best].max(initial=-1), worse[worse > best].min(initial=len(ends))
+    low, high = values.item(ends[first + 1]), values.item(ends[last - 1] + 1)
+    return cut(language, threshold.expression, threshold.above, low, high) or clause
+
+
+def _with(rules: RuleSet, at: int, condition: Tree) -> RuleSet:
+    changed = Rule(condition, rules[at].outcome)
+    return replace(rules, rules=(*rules.rules[:at], changed, *rules.rules[at + 1 :]))
