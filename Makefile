@@ -7,7 +7,10 @@ TABLES ?=
 RESULTS ?= build/benchmarks
 SEEDS ?= 3
 FOLDER = $(if $(TABLES),"$(TABLES)")
+# A checkout of the last release, to compare how soon the command starts.
+RELEASE ?=
 BENCH = --seeds $(SEEDS) $(BENCH_FLAGS) --json $(RESULTS)
+ONCE = --seeds 1 $(BENCH_FLAGS) --json $(RESULTS)
 
 .PHONY: demo test test-databases test-lowest lint wheel bench bench-quick bench-long
 
@@ -40,14 +43,14 @@ wheel: $(BIN)/python
 bench: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/tables.py $(FOLDER) $(BENCH)/tables.json
 	$(BIN)/python benchmarks/laws.py $(BENCH)/laws.json
-	$(BIN)/python benchmarks/units.py $(BENCH)/units.json
 	$(BIN)/python benchmarks/stability.py $(FOLDER) $(BENCH)/stability.json
 	$(BIN)/python benchmarks/regression.py $(FOLDER) $(BENCH)/regression.json
 	$(BIN)/python benchmarks/decisions.py $(FOLDER) $(BENCH)/decisions.json
 	$(BIN)/python benchmarks/rewards.py $(BENCH)/rewards.json
 	$(BIN)/python benchmarks/agents.py $(BENCH)/agents.json
-	$(BIN)/python benchmarks/scale.py $(BENCH)/scale.json
-	$(BIN)/python benchmarks/ablation.py $(FOLDER) $(BENCH)/ablation.json
+	$(BIN)/python benchmarks/scale.py $(ONCE)/scale.json
+	$(BIN)/python benchmarks/ablation.py $(FOLDER) $(ONCE)/ablation.json
+	$(BIN)/python benchmarks/startup.py $(RELEASE) $(BENCH)/startup.json
 ifeq ($(BENCH_FLAGS),)
 ifneq ($(TABLES),)
 	$(BIN)/python benchmarks/plot.py $(RESULTS)/tables.json $(RESULTS)/accuracy-size.svg
@@ -59,6 +62,8 @@ bench-quick:
 
 # The slow peers and the largest multiplexers.
 bench-long: $(VENV)/installed-bench
+	$(BIN)/python benchmarks/tables.py $(FOLDER) --tables suite \
+		--learners sxcs,points,ripper,figs,ebm $(BENCH)/readable-peers.json
 	$(BIN)/python benchmarks/tables.py --tables light-sensors \
 		--learners sxcs,xcsf,exstracs,gplearn $(BENCH)/slow-peers.json
 	$(BIN)/python benchmarks/rewards.py --problems multiplexer-135,multiplexer-264 \

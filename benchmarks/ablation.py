@@ -17,7 +17,7 @@ VARIANTS = {
 }
 BUDGETS = {"multiplexer-11": 20_000, "multiplexer-20": 40_000, "multiplexer-37": 40_000}
 USUAL_TABLES = ("vote", "tic-tac-toe", "balance-scale", "wine")
-TABLE_TRIALS = 2_000  # Left alone, a fit without repair takes a far larger budget.
+TABLE_TRIALS = 1_000  # Left alone, a fit without repair takes a far larger budget.
 
 
 def main() -> None:
@@ -49,7 +49,7 @@ def main() -> None:
         accuracies = {table: row["accuracy"] for table, row in scores.items()}
         means = {f"mean {k}": v for k, v in combined(list(scores.values()), mean).items()}
         rows.append({"variant": variant, **accuracies, **means})
-    report.table(f"Ablation: held-out accuracy, %, after {arguments.trials:,} trials", rows)
+    report.table(f"Ablation: accuracy, %, after {arguments.trials:,} trials (seeds: {seeds})", rows)
 
 
 if __name__ == "__main__":

@@ -25,9 +25,17 @@ SUITE = (
 )
 FURTHER = ("sonar", "colic", "cmc", "ecoli", "soybean", "sick", "spambase", "vowel", "page-blocks")
 TWENTY = (*SUITE, *FURTHER)
-ONE_FOLD = 2_500  # A table with more rows is scored on its first fold alone.
+# A table with more rows, or more cells, is scored on its first fold alone.
+ONE_FOLD, ONE_FOLD_CELLS = 2_500, 100_000
 MONKS = ("monks-1", "monks-2", "monks-3")
-BUNDLED = {"wine": datasets.load_wine, "breast-cancer": datasets.load_breast_cancer}
+BUNDLED = {
+    "iris": datasets.load_iris,
+    "wine": datasets.load_wine,
+    "breast-cancer": datasets.load_breast_cancer,
+    "digits": datasets.load_digits,
+}
+# Defaults were tuned on the twenty, and against the bars that other tables have. Not on these.
+UNTUNED = ("hypothyroid", "iris", "digits")
 GENERATED = ("light-sensors", "noisy-light-sensors", "pure-noise")
 IN_FOLDER = (*TWENTY, *MONKS, "letter", "hypothyroid")
 TABLES = (*IN_FOLDER, *BUNDLED, *GENERATED)
@@ -53,7 +61,7 @@ def splits(name: str, folder: Path, seed: int) -> list[Split]:
     else:
         X, y = read(folder / f"{name}.csv")
     folds = list(StratifiedKFold(3, shuffle=True, random_state=seed).split(X, y))
-    folds = folds[: 1 if len(y) > ONE_FOLD else 3]
+    folds = folds[: 1 if len(y) > ONE_FOLD or X.size > ONE_FOLD_CELLS else 3]
     return [Split(X.iloc[seen], y.iloc[seen], X.iloc[rest], y.iloc[rest]) for seen, rest in folds]
 
 

@@ -5,18 +5,20 @@ Labels: 2,000 rows with 5% flipped; recovered if 99% right on 5,000 clean rows. 
 """
 
 import warnings
-from statistics import mean, median
+from statistics import mean
 from typing import Any
 
 import numpy as np
-from common import Report, Row, options, progress, some_of, timed
+from common import Report, Row, combined, options, progress, some_of, timed
 from formulas import FURTHER, LAWS, Law
+from units import declared
 
 import sxcs
 
 ROWS, TEST_ROWS = 2_000, 5_000
 VARIANTS: dict[str, dict[str, Any]] = {
     "labels": {},
+    "units": {},
     "ga-off": {"parameters": {"ga_niche": "off"}},
     "crossover-off": {"parameters": {"crossover_rate": 0}},
     "quantities": {},
@@ -24,13 +26,10 @@ VARIANTS: dict[str, dict[str, Any]] = {
 BARS = {"labels": 18, "quantities": 15}
 
 
-def attempt(law: Law, variant: str, seed: int, **arguments: Any) -> Row:
-    arguments = {
-        "primitives": law.primitives,
-        "random_state": seed,
-        **VARIANTS[variant],
-        **arguments,
-    }
+def attempt(law: Law, variant: str, seed: int) -> Row:
+    arguments = {"primitives": law.primitives, "random_state": seed, **VARIANTS[variant]}
+    if variant == "units":
+        arguments["units"] = declared(law, seed)
     if variant == "quantities":
         (X, y), test = law.quantities(ROWS, seed), law.quantities(TEST_ROWS, seed, fresh=True)
         y = y + np.random.default_rng([seed, 3]).normal(0, y.std() / 100, ROWS)
@@ -53,30 +52,48 @@ def attempt(law: Law, variant: str, seed: int, **arguments: Any) -> Row:
 def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--variants", type=some_of(VARIANTS), default=list(VARIANTS), metavar="A,B")
+    parser.add_argument(
+        "--repeat",
+        type=some_of(VARIANTS),
+        default=["labels"],
+        metavar="A,B",
+        help="the variants that get all the seeds; the others get one",
+    )
     parser.add_argument("--further", action="store_true", help="twelve more laws, in their place")
     arguments = parser.parse_args()
-    report, rows = Report(arguments.json), []
-    laws = (FURTHER if arguments.further else LAWS)[:: 5 if arguments.quick else 1]
-    attempt(LAWS[0], "labels", 0)  # What is imported on first use is not timed.
-    for variant in arguments.variants:
+    report, runs = Report(arguments.json), dict[str, list[Row]]()
+    laws = (FURTHER if arguments.further else LAWS)[:: 10 if arguments.quick else 1]
+    variants = [v for v in arguments.variants if v != "units" or not arguments.further]
+    attempt(LAWS[0], "units", 0)  # What is imported on first use is not timed.
+    for variant in variants:
         own = [law for law in laws if law.is_numeric or variant != "quantities"]
-        runs = [[attempt(law, variant, seed) for law in own] for seed in range(arguments.seeds)]
-        counts = [sum(row["recovered"] for row in run) for run in runs]
-        seconds = median(mean(row["seconds"] for row in run) for run in runs)
-        each = " ".join(map(str, counts))
-        rows.append(
-            {
-                "variant": variant,
-                "laws": len(own),
-                "recovered": median(counts),
-                "by seed": each,
-                "seconds": seconds,
-            }
-        )
-        if variant in BARS and laws == LAWS:
-            report.bar(f"laws from {variant}", median(counts), "at least", BARS[variant])
-    report.table("Laws recovered", rows)
+        seeds = range(arguments.seeds if variant in arguments.repeat else 1)
+        runs[variant] = [tally([attempt(law, variant, seed) for law in own]) for seed in seeds]
+    rows = {
+        variant: combined(own) | {"by seed": " ".join(str(run["recovered"]) for run in own)}
+        for variant, own in runs.items()
+    }
+    report.table("Laws recovered", [{"variant": variant} | row for variant, row in rows.items()])
+    for variant in rows if laws == LAWS else ():
+        if variant in BARS:
+            report.bar(
+                f"laws from {variant}", rows[variant]["recovered"], "at least", BARS[variant]
+            )
+    if "units" in runs and "labels" in runs:
+        given, without = runs["units"][0], runs["labels"][0]
+        for name, relation in ("recovered", "at least"), ("seconds", "at most"):
+            report.bar(
+                f"{name} with units, on the first seed", given[name], relation, without[name]
+            )
     report.close()
+
+
+def tally(attempts: list[Row]) -> Row:
+    return {
+        "laws": len(attempts),
+        "recovered": sum(row["recovered"] for row in attempts),
+        "seconds": mean(row["seconds"] for row in attempts),
+    }
 
 
 if __name__ == "__main__":

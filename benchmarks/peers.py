@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -25,6 +26,7 @@ class Model(NamedTuple):
     rules: int
     nodes: int
     predict_proba: Callable[[Any], Any] | None = None
+    further: dict[str, float] | None = None  # Figures that only this learner has.
 
 
 Learner = Callable[[Any, Any, int], Model]
@@ -123,6 +125,11 @@ def boosting(X: Any, y: Any, seed: int) -> Model:
     return Model(model.predict, sum(leaves), nodes, model.predict_proba)
 
 
+def constant(X: Any, y: Any, seed: int) -> Model:
+    model = DummyClassifier().fit(X, y)
+    return Model(model.predict, 0, 0, model.predict_proba)
+
+
 def ebm(X: Any, y: Any, seed: int) -> Model:
     """InterpretML's explainable boosting machine, with one curve for each column and no pairs."""
     from interpret.glassbox import ExplainableBoostingClassifier
@@ -178,5 +185,12 @@ def gplearn(X: Any, y: Any, seed: int) -> Model:
     return Model(model.predict, len(sizes), sum(sizes))
 
 
-USUAL = {"cart": cart, "ripper": ripper, "figs": figs, "logistic": logistic, "boosting": boosting}
-SLOW = {"xcsf": xcsf, "exstracs": exstracs, "gplearn": gplearn, "ebm": ebm}
+USUAL = {"cart": cart, "logistic": logistic, "boosting": boosting, "constant": constant}
+SLOW = {
+    "ripper": ripper,
+    "figs": figs,
+    "xcsf": xcsf,
+    "exstracs": exstracs,
+    "gplearn": gplearn,
+    "ebm": ebm,
+}

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
-from tables import MEAN
+from tables import MEAN, OURS
 
 NAMES = {
+    "sxcs": "sxcs list",
+    "points": "sxcs scorecard",
     "cart": "CART",
     "ripper": "RIPPER",
     "figs": "FIGS",
@@ -27,10 +29,11 @@ def main() -> None:
     if not means:
         parser.error("the plot needs a run of tables.py on the whole suite")
 
+    means.pop("constant", None)  # It has no size.
     figure = Figure(figsize=(6.4, 4), layout="constrained")
     axes = figure.subplots()
     for name, row in means.items():
-        point, colour = (row["nodes"], row["accuracy"]), "#c2410c" if name == "sxcs" else "#475569"
+        point, colour = (row["nodes"], row["accuracy"]), "#c2410c" if name in OURS else "#475569"
         axes.plot(*point, "o", color=colour, markersize=8)
         label = f"{NAMES.get(name, name)}, {row['accuracy']:.1f}"
         crowded = any(
@@ -42,7 +45,7 @@ def main() -> None:
             label, point, offset, textcoords="offset points", color=colour, ha=align, va="center"
         )
     axes.set(xscale="log", xlabel="Mean size in nodes", ylabel="Mean held-out accuracy, %")
-    axes.set_title("Eleven tables: higher and further left is better", loc="left")
+    axes.set_title("Twenty tables: higher and further left is better", loc="left")
     sizes = [row["nodes"] for row in means.values()]
     axes.set_xlim(min(sizes) / 2, max(sizes) * 5)
     axes.margins(y=0.1)

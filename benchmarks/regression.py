@@ -2,8 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from common import Report, options, progress, timed
+from common import Report, combined, options, progress, timed
 from sklearn import datasets
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
@@ -13,6 +14,9 @@ from sklearn.tree import DecisionTreeRegressor
 from sxcs import SXCSRegressor
 
 COLUMNS = ("sxcs", "tuned tree", "linear", "rules", "nodes", "seconds")
+NOISES = {"friedman1": 1, "friedman2": 125, "friedman3": 0.1}
+MANY_ROWS, TEST_ROWS = 8000, 5000
+PARTS = ("tables", "pieces", "speed")
 
 
 def three(first, second, a, b, c):
@@ -69,9 +73,13 @@ def tables(folder):
         table = pd.read_csv(folder / f"{name}.csv", na_values="?")
         yield name, table.iloc[:, :-1], table.iloc[:, -1]
     yield "diabetes", *datasets.load_diabetes(return_X_y=True, as_frame=True, scaled=False)
-    for name, noise in (("friedman1", 1), ("friedman2", 125), ("friedman3", 0.1)):
-        X, y = getattr(datasets, f"make_{name}")(1000, noise=noise, random_state=0)
-        yield name, pd.DataFrame(X).add_prefix("x"), pd.Series(y)
+    for name in NOISES:
+        yield name, *friedman(name, 1000, 0)
+
+
+def friedman(name, rows, seed):
+    X, y = getattr(datasets, f"make_{name}")(rows, noise=NOISES[name], random_state=seed)
+    return pd.DataFrame(X).add_prefix("x"), pd.Series(y)
 
 
 def fitted(X, y, seed):
@@ -104,23 +112,36 @@ def recover(columns, function, seed, show):
     return len(set(model.rules_.deciders(X[1000:]))), model.score(X[1000:], y[1000:]), seconds
 
 
+def race(name, seed):
+    (X, y), test = friedman(name, MANY_ROWS, seed), friedman(name, TEST_ROWS, seed + 1000)
+    ours, seconds = fitted(X, y, seed)
+    boosting = HistGradientBoostingRegressor(early_stopping=False, random_state=seed)
+    return {
+        "seconds": seconds,
+        "boosting's seconds": timed(boosting.fit, X, y)[1],
+        "R² x 100": 100 * ours.score(*test),
+        "boosting's R² x 100": 100 * boosting.score(*test),
+    }
+
+
 def main():
     parser = options(__doc__, tables=True)
-    parser.add_argument("--only", choices=["tables", "pieces"])
+    parser.add_argument("--only", choices=PARTS)
     parser.add_argument("--show", action="store_true", help="print the rules")
     arguments = parser.parse_args()
     report, seeds, show = Report(arguments.json), range(arguments.seeds), arguments.show
-    some = slice(2 if arguments.quick else None)
+    parts, over = [arguments.only] if arguments.only else PARTS, f"(seeds: {len(seeds)})"
+    some = slice(1 if arguments.quick else None)
     fitted(np.eye(9), np.arange(9), 0)  # What is imported on first use is not timed.
     rows = []
-    for name, X, y in list(tables(arguments.folder))[some] if arguments.only != "pieces" else ():
+    for name, X, y in list(tables(arguments.folder))[some] if "tables" in parts else ():
         figures = np.median([compare(X, y, seed, show) for seed in seeds], axis=0).tolist()
         figures[:3] = [f"{score:.3f}" for score in figures[:3]]
         rows.append({"table": name, **dict(zip(COLUMNS, figures, strict=True))})
         progress(rows[-1])
-    report.table("Held-out R²", rows)
+    report.table(f"Held-out R² {over}", rows)
     rows = []
-    for name, problem in list(PIECES.items())[some] if arguments.only != "tables" else ():
+    for name, problem in list(PIECES.items())[some] if "pieces" in parts else ():
         pieces, scores, seconds = zip(*[recover(*problem, s, show) for s in seeds], strict=True)
         rows.append(
             {
@@ -132,7 +153,14 @@ def main():
             }
         )
         progress(rows[-1])
-    report.table("Three linear pieces", rows)
+    report.table(f"Three linear pieces {over}", rows)
+    rows = []
+    for name in list(NOISES)[some] if "speed" in parts else ():
+        rows.append({"table": name} | combined([race(name, seed) for seed in seeds]))
+        ratio = rows[-1]["seconds"] / rows[-1]["boosting's seconds"]
+        report.bar(f"{name}, {MANY_ROWS:,} rows: time over boosting's", ratio, "at most", 20)
+    report.table(f"Fit on {MANY_ROWS:,} rows {over}", rows)
+    report.close()
 
 
 if __name__ == "__main__":

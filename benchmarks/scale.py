@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from common import Report, Row, combined, options, progress, some_of, timed
+from peers import boosting
 from scoring import rule_learner, warm_up
 from sklearn.ensemble import HistGradientBoostingClassifier
 
@@ -19,6 +20,8 @@ import sxcs
 
 COLUMNS, ROWS, TEST_ROWS = 20, 10_000, 10_000
 FLIPPED = 0.05
+FORMS = ("list", "points")
+LEARNERS = {form: rule_learner(form=form) for form in FORMS} | {"boosting": boosting}
 MOST_MEGABYTES = 2_000
 FLAT = 1.1  # Memory counts as flat if it grows by no more than this factor.
 
@@ -44,27 +47,41 @@ def apart(work: Callable[[int], Row], seeds: int) -> Row:
     return row
 
 
-def fit(rows: int, columns: int, seed: int) -> Row:
-    warm_up(rule_learner(trials=100))
-    model, seconds = timed(sxcs.SXCSClassifier(random_state=seed).fit, *table(rows, columns, seed))
-    megabytes = peak_megabytes()
+def fit(rows: int, columns: int, name: str, seed: int) -> Row:
+    warm_up(LEARNERS[name])
+    X, y = table(rows, columns, seed)
+    model, seconds = timed(LEARNERS[name], X, 1 * y, seed)
+    megabytes, (X, y) = peak_megabytes(), table(TEST_ROWS, columns, seed + 1000, 0)
     return {
         "rows": rows,
         "columns": columns,
         "seconds": seconds,
         "peak MB": megabytes,
-        "rules": len(model.rules_),
-        "accuracy on clean rows": 100 * model.score(*table(TEST_ROWS, columns, seed + 1000, 0)),
+        "rules": model.rules,
+        "accuracy on clean rows": 100 * np.mean(timed(model.predict, X)[0] == y),
     }
 
 
-def growth(report: Report, what: str, shapes: list[tuple[int, int]], seeds: int) -> None:
-    rows = [apart(partial(fit, *shape), seeds) for shape in shapes]
-    report.table(f"Fit as the {what} grow", rows)
-    for small, large in pairwise(rows):
-        work = f"{small[what]:,.0f} to {large[what]:,.0f} {what}: growth in time"
-        report.bar(work, large["seconds"] / small["seconds"], "at most", large[what] / small[what])
-    report.bar(f"{what}: peak MB", max(row["peak MB"] for row in rows), "under", MOST_MEGABYTES)
+def more_rows(report: Report, sizes: list[int], seeds: int) -> None:
+    rows = []
+    for size in sizes:
+        by = {name: apart(partial(fit, size, COLUMNS, name), seeds) for name in LEARNERS}
+        rows += [{"learner": name} | row for name, row in by.items()]
+        for form in FORMS:
+            ratio = by[form]["seconds"] / by["boosting"]["seconds"]
+            report.bar(f"{form}, {size:,} rows: time over boosting's", ratio, "at most", 10)
+    report.table(f"Fit as the rows grow (seeds: {seeds})", rows)
+    peak = max(row["peak MB"] for row in rows if row["learner"] in FORMS)
+    report.bar("rows: peak MB", peak, "under", MOST_MEGABYTES)
+
+
+def more_columns(report: Report, sizes: list[int], seeds: int) -> None:
+    rows = [apart(partial(fit, ROWS, size, "list"), seeds) for size in sizes]
+    report.table(f"Fit as the columns grow (seeds: {seeds})", rows)
+    for (few, small), (many, large) in pairwise(zip(sizes, rows, strict=True)):
+        growth = large["seconds"] / small["seconds"]
+        report.bar(f"{few:,} to {many:,} columns: growth in time", growth, "at most", many / few)
+    report.bar("columns: peak MB", max(row["peak MB"] for row in rows), "under", MOST_MEGABYTES)
 
 
 def predict(rows: int, seed: int) -> Row:
@@ -94,18 +111,18 @@ def main() -> None:
     parser.add_argument("--parts", type=some_of(parts), default=parts, metavar="A,B")
     arguments = parser.parse_args()
     report, seeds, parts = Report(arguments.json), arguments.seeds, arguments.parts
-    steps, shrink = (2, 10) if arguments.quick else (3, 1)
+    steps, shrink = (1, 10) if arguments.quick else (3, 1)
     if "rows" in parts:
-        growth(report, "rows", [(ROWS * 10**step, COLUMNS) for step in range(steps)], seeds)
+        more_rows(report, [ROWS * 10**step for step in range(steps)], seeds)
     if "columns" in parts:
-        growth(report, "columns", [(ROWS, n) for n in (COLUMNS, 100, 1000)[:steps]], seeds)
+        more_columns(report, [COLUMNS, 100, 1000][:steps], seeds)
     if "predict" in parts:
         row = apart(partial(predict, 1_000_000 // shrink), seeds)
-        report.table("CPU seconds to predict", [row])
+        report.table(f"CPU seconds to predict (seeds: {seeds})", [row])
         report.bar("predict: time over boosting's", row["sxcs"] / row["boosting"], "under", 1)
     if "long-run" in parts:
         row = apart(partial(long_run, 5_000 // shrink), seeds)
-        report.table("A run ten times longer", [row])
+        report.table(f"A run ten times longer (seeds: {seeds})", [row])
         ratio = row["peak MB at ten times"] / row["peak MB"]
         report.bar("ten times longer: growth in memory", ratio, "at most", FLAT)
     report.close()

@@ -9,22 +9,23 @@ import numpy as np
 from common import Row, combined, timed
 from data import Split, splits
 from peers import Learner, Model
+from sklearn.metrics import log_loss, roc_auc_score
 
 import sxcs
+from sxcs.primitives.tree import TRUE, clauses_of
 
 WIDE = 6  # A rule that names more columns is hard to read.
-
-
-class Rules(Model):
-    wide = 0
 
 
 def rule_learner(**arguments: Any) -> Learner:
     def learn(X: Any, y: Any, seed: int) -> Model:
         model = sxcs.SXCSClassifier(random_state=seed, **arguments).fit(X, y)
-        found = Rules(model.predict, len(model.rules_), model.rules_.size)
-        found.wide = sum(len(rule.condition.variables) > WIDE for rule in model.rules_)
-        return found
+        conditions = [rule.condition for rule in model.rules_]
+        own = {
+            "tests": sum(len(clauses_of(each)) + (each == TRUE) for each in conditions),
+            "wide": sum(len(each.variables) > WIDE for each in conditions),
+        }
+        return Model(model.predict, len(conditions), model.rules_.size, model.predict_proba, own)
 
     return learn
 
@@ -50,6 +51,13 @@ def _score(learn: Learner, split: Split, seed: int) -> Row:
     with warnings.catch_warnings(action="ignore"):
         model, seconds = timed(learn, split.X, labels, seed)
         answers, _ = timed(model.predict, split.X_test)
+        shares = model.predict_proba and timed(model.predict_proba, split.X_test)[0]
     accuracy = 100 * np.mean(classes[answers] == split.y_test.to_numpy())
-    sizes = {"rules": model.rules, "nodes": model.nodes, "wide": getattr(model, "wide", 0)}
-    return {"accuracy": accuracy, **sizes, "seconds": seconds}
+    row = {"accuracy": accuracy, "rules": model.rules, "nodes": model.nodes, "seconds": seconds}
+    if shares is not None:
+        seen = split.y_test.isin(classes).to_numpy()  # No learner has a share for another class.
+        truth = np.searchsorted(classes, split.y_test[seen])
+        row["log loss"] = 1000 * log_loss(truth, shares[seen], labels=range(len(classes)))
+        if len(classes) == 2:
+            row["auc"] = 1000 * roc_auc_score(truth, shares[seen, 1])
+    return row | (model.further or {})

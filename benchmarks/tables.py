@@ -1,24 +1,29 @@
-"""sxcs beside its peers on tables: held-out accuracy, size and CPU time, on one thread."""
+"""Lists and scorecards beside their peers: held-out scores, size and CPU time, on one thread."""
 
 import json
 from pathlib import Path
 from statistics import mean
 
 import peers
-from common import Report, Row, combined, options, progress, some_of
-from data import BUNDLED, IN_FOLDER, TABLES, TWENTY
+from common import Report, Row, options, progress, some_of
+from data import IN_FOLDER, TABLES, TWENTY, UNTUNED
 from scoring import rule_learner, score, warm_up
 
 from sxcs.primitives import COUNTING, DEFAULT
 
-LEARNERS = {"sxcs": rule_learner(), **peers.USUAL, **peers.SLOW}
+OURS = {"sxcs": rule_learner(), "points": rule_learner(form="points")}
+LEARNERS = {**OURS, **peers.USUAL, **peers.SLOW}
 COUNTER = rule_learner(primitives=[*DEFAULT, *COUNTING])  # The bar for monks-2 allows these.
-USUAL = [table for table in TABLES if table not in ("letter", "hypothyroid")]
-QUICK = ("vote", "tic-tac-toe", "balance-scale", "penguins", "monks-1", "wine", "light-sensors")
-MEAN = "mean of the twenty"
+USUAL = [table for table in TABLES if table != "letter"]
+QUICK = ("vote", "tic-tac-toe", "penguins", "monks-1", "wine", "light-sensors")
+MEAN = "mean of the twenty tuned on"
+GROUPS = {MEAN: TWENTY, "mean of those not tuned on": UNTUNED}
 MEASURES = {
     "accuracy": "Held-out accuracy, %",
-    "rules": "Rules (a tree's leaves; FIGS's splits)",
+    "auc": "AUC x 1000, on the two-class tables",
+    "log loss": "Log loss x 1000",
+    "rules": "Rules (a scorecard's terms; a tree's leaves; FIGS's splits)",
+    "tests": "Tests; a numeric term counts as one",
     "nodes": "Nodes",
     "seconds": "CPU seconds a fit, with any tuning",
 }
@@ -34,18 +39,16 @@ BARS = {
     "noisy-light-sensors": {"accuracy": 98, "rules": 3},
     "pure-noise": {"rules": 1},
 }
-# The peers whose best accuracy sets a bar, and how many points below it the bar is.
-RIVALS = {
-    **dict.fromkeys(TWENTY, (("cart",), 1.5)),
-    **dict.fromkeys(BUNDLED, (("logistic",), 1.5)),
-}
+# The peer whose accuracy sets a list's bar, which is so many points below it.
+RIVALS = dict.fromkeys(TWENTY, "cart") | dict.fromkeys(("wine", "breast-cancer"), "logistic")
+SLACK = 1.5
 Results = dict[str, dict[str, Row]]  # By table, then by learner.
 
 
 def main() -> None:
     parser = options(__doc__, tables=True)
     parser.add_argument(
-        "--learners", type=some_of(LEARNERS), default=["sxcs", *peers.USUAL], metavar="A,B"
+        "--learners", type=some_of(LEARNERS), default=[*OURS, *peers.USUAL], metavar="A,B"
     )
     parser.add_argument(
         "--tables", type=some_of([*TABLES, "suite"]), metavar="A,B", help='"suite" is the twenty'
@@ -81,15 +84,17 @@ def main() -> None:
             report.keep("results", [results])
     for path in arguments.include:
         include(results, json.loads(path.read_text())["results"][0])
-    results = with_mean(results)
+    results = with_means(results)
     report.keep("results", [results])
     for measure, title in MEASURES.items():
         rows = [
             {"table": table} | {name: row[measure] for name, row in by.items() if measure in row}
             for table, by in results.items()
         ]
-        report.table(title, rows)
-    add_bars(report, results)
+        report.table(f"{title} (seeds: {arguments.seeds})", [row for row in rows if len(row) > 1])
+    list_bars(report, results)
+    if {*OURS, *peers.USUAL} <= set(arguments.learners) and MEAN in results:
+        suite_bars(report, results)
     report.close()
 
 
@@ -99,34 +104,51 @@ def include(results: Results, earlier: Results) -> None:
             by_learner.setdefault(name, {k: v for k, v in row.items() if k != "seconds"})
 
 
-def with_mean(results: Results) -> Results:
-    """Add the mean of each learner that was run on the whole suite."""
-    if not all(table in results for table in TWENTY):
-        return results
-    whole = [name for name in LEARNERS if all(name in results[table] for table in TWENTY)]
-    means = {name: combined([results[table][name] for table in TWENTY], mean) for name in whole}
-    return {table: results[table] for table in TWENTY} | {MEAN: means} | results
+def with_means(results: Results) -> Results:
+    """Each whole group of tables, then its means; last, the tables of neither group."""
+    ordered: Results = {}
+    for title, group in GROUPS.items():
+        if all(table in results for table in group):
+            ordered |= {table: results[table] for table in group}
+            whole = [name for name in LEARNERS if all(name in results[table] for table in group)]
+            ordered[title] = {name: means([results[t][name] for t in group]) for name in whole}
+    return ordered | results
 
 
-def add_bars(report: Report, results: Results) -> None:
+def means(rows: list[Row]) -> Row:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: mean(row[name] for row in rows if name in row) for name in names}
+
+
+def list_bars(report: Report, results: Results) -> None:
     for table, by_learner in results.items():
         if not (ours := by_learner.get("sxcs")):
             continue
         for measure, limit in BARS.get(table, {}).items():
             relation = "at least" if measure == "accuracy" else "at most"
             report.bar(f"{table}: {measure}", ours[measure], relation, limit)
-        rivals, slack = RIVALS.get(table, ((), 0))
-        if rivals and all(name in by_learner for name in rivals):
-            best, name = max((by_learner[name]["accuracy"], name) for name in rivals)
-            report.bar(f"{table}: accuracy, by {name}", ours["accuracy"], "at least", best - slack)
-        theirs = by_learner.get("boosting", {})
-        if table == MEAN:
-            report.bar(
-                "share of rules over six columns", ours["wide"] / ours["rules"], "at most", 0.05
-            )
-        if table == MEAN and "seconds" in ours and "seconds" in theirs:
-            ratio = ours["seconds"] / theirs["seconds"]
-            report.bar("fit time over boosting's", ratio, "at most", 4)
+        if (rival := RIVALS.get(table)) in by_learner:
+            least = by_learner[rival]["accuracy"] - SLACK
+            report.bar(f"{table}: accuracy, by {rival}", ours["accuracy"], "at least", least)
+
+
+def suite_bars(report: Report, results: Results) -> None:
+    listed, boosting = results[MEAN]["sxcs"], results[MEAN]["boosting"]
+    report.bar("share of rules over six columns", listed["wide"] / listed["rules"], "at most", 0.05)
+    for measure, relation, limit in (
+        ("accuracy", "at least", boosting["accuracy"]),
+        ("rules", "at most", 25),
+        ("tests", "at most", 60),
+        ("auc", "at least", boosting["auc"] - 5),
+        ("log loss", "at most", results[MEAN]["logistic"]["log loss"]),
+    ):
+        report.bar(f"points: {measure}", results[MEAN]["points"][measure], relation, limit)
+    for name in OURS:
+        pairs = [(results[table][name], results[table]["constant"]) for table in TWENTY]
+        worst = max(ours["log loss"] / constant["log loss"] for ours, constant in pairs)
+        report.bar(f"{name}: log loss over a constant model's, at worst", worst, "at most", 1)
+        ratio = results[MEAN][name]["seconds"] / boosting["seconds"]
+        report.bar(f"{name}: fit time over boosting's", ratio, "at most", 4)
 
 
 if __name__ == "__main__":
