@@ -1,14 +1,14 @@
 """Solving a problem from rewards alone, with sxcs or with xcsf, by one loop and one judge."""
 
 import math
-from functools import partial
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import numpy as np
 from common import Row, combined, progress
 
 import sxcs
-import sxcs.symbolic.implication
 from sxcs.agents import episodes
 from sxcs.agents.episodes import Outcome
 from sxcs.agents.policies import Policy
@@ -16,6 +16,7 @@ from sxcs.agents.scoring import Score, scorer
 from sxcs.agents.xcs import suggestions
 from sxcs.problems import Problem, SingleStepProblem, make
 from sxcs.problems.problem import REWARD
+from sxcs.problems.single_step import in_blocks
 from sxcs.running.progress import Watch
 
 FIRST_INPUTS = 200
@@ -78,6 +79,7 @@ def with_xcsf(name: str, seed: int, trials: int | None = None) -> Outcome:
     problem = problem if single_step else make(name, coding="bits")
     agent, score = Xcsf(problem, seed), scorer(problem, seed + 1)
     problem.reset(seed=seed)
+    deal, rng = in_blocks(problem), np.random.default_rng(seed + 2)
 
     def assess() -> Score:
         if single_step:  # xcsf predicts slowly, and one mistake settles it.
@@ -87,9 +89,20 @@ def with_xcsf(name: str, seed: int, trials: int | None = None) -> Outcome:
                 return Score(right.mean(), "accuracy", 1.0, False)
         return score(agent)
 
+    def run_trials(most: int) -> tuple[int, int]:
+        if deal is None:
+            return 1, episodes.trial(agent, problem)
+        # xcsf's quickest route: one call for a trial, with the action drawn here.
+        inputs, payoffs = deal(most)
+        actions = rng.integers(len(problem.actions), size=len(inputs))
+        rewards = payoffs[np.arange(len(inputs)), actions] / REWARD
+        for trial in zip(inputs, actions.tolist(), rewards.tolist(), strict=True):
+            agent.xcs.fit(*trial)
+        return len(inputs), len(inputs)
+
     return episodes.train(
         problem,
-        partial(episodes.trial, agent, problem),
+        run_trials,
         assess,
         lambda: (agent.xcs.error(), agent.xcs.pset_size()),
         Watch(trials or suggestions(problem, "classic")["trials"]),
@@ -103,8 +116,11 @@ def with_sxcs(name: str, seed: int, trials: int | None = None, **options: Any) -
 
 def solve(learner: Any, name: str, seeds: int, trials: int | None = None, **options: Any) -> Row:
     """Medians, in which a run that is not solved counts as infinitely long."""
-    with_sxcs("multiplexer-11", 0)  # So that what is imported on first use is not timed.
-    outcomes = [learner(name, seed, trials, **options) for seed in range(seeds)]
+    # A fresh process for each run, so that what is imported on first use is timed too.
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
+        runs = [pool.submit(learner, name, seed, trials, **options) for seed in range(seeds)]
+        outcomes = [run.result() for run in runs]
     rows = [
         {
             "trials": outcome.trials if outcome.solved else math.inf,

@@ -1,7 +1,7 @@
 """Problems in which each trial is one input, one action and one payoff."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,7 +29,7 @@ class SingleStepProblem(Problem, ABC):
         suggested: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(variables, actions, suggested)
-        self._waiting: list[tuple[Array, list[float]]] = []
+        self._forget_draws()
         self._trial: tuple[Array, list[float]] | None = None
 
     @abstractmethod
@@ -80,9 +80,8 @@ class SingleStepProblem(Problem, ABC):
         if seed is not None:
             super().reset(seed=seed)
             self._forget_draws()
-        if not self._waiting:
-            self._draw_trials()
-        self._trial = self._waiting.pop()
+        (observation,), (payoffs,) = self._next_trials(1)
+        self._trial = observation, payoffs.tolist()
         return self._trial[0], {}
 
     def step(self, action: int) -> Step:
@@ -90,6 +89,14 @@ class SingleStepProblem(Problem, ABC):
             raise self._bad_step(action)
         observation, payoffs = self._trial
         return observation.copy(), payoffs[action], True, False, {}
+
+    def _next_trials(self, most: int) -> tuple[Array, Array]:
+        """The observations and the payoffs of at least one, and at most so many, coming trials."""
+        if not len(self._waiting[0]):
+            self._draw_trials()
+        inputs, payoffs = self._waiting
+        self._waiting = inputs[most:], payoffs[most:]
+        return inputs[:most], payoffs[:most]
 
     def _draw_trials(self) -> None:
         """Draw many trials at once, since numpy's cost is mostly per call."""
@@ -99,10 +106,10 @@ class SingleStepProblem(Problem, ABC):
             payoffs = self.np_random.normal(payoffs, self.payoff_noise)
         if self.sensor_noise:
             inputs = self._misread(inputs)
-        self._waiting = list(zip(inputs, payoffs.tolist(), strict=True))
+        self._waiting = inputs, payoffs
 
     def _forget_draws(self) -> None:
-        self._waiting = []
+        self._waiting: tuple[Array, Array] = np.zeros(0), np.zeros(0)
 
     def _checked_sample(self, count: int, rng: np.random.Generator) -> Array:
         return self._shaped("sample", self.sample(count, rng), (count, len(self.variables)))
@@ -120,6 +127,13 @@ class SingleStepProblem(Problem, ABC):
                 f"it must be {shape}."
             )
         return np.ascontiguousarray(values, dtype=float)
+
+
+def in_blocks(problem: Problem) -> Callable[[int], tuple[Array, Array]] | None:
+    """What deals a problem's trials many at a time, unless its steps do something of their own."""
+    methods = getattr(problem.reset, "__func__", None), getattr(problem.step, "__func__", None)
+    plain = methods == (SingleStepProblem.reset, SingleStepProblem.step)
+    return problem._next_trials if plain and isinstance(problem, SingleStepProblem) else None
 
 
 def pay_for(answers: Array, actions: int = 2) -> Array:

@@ -90,14 +90,14 @@ def trial(
 
 def train(
     problem: Problem,
-    run_trial: Callable[[], int],
+    run_trials: Callable[[int], tuple[int, int]],
     assess: Callable[[], Score],
     vitals: Callable[[], tuple[float, int]],
     watch: Watch,
     is_done: Callable[[Score], bool] = lambda score: score.solved,
     is_spent: Callable[[], bool] = lambda: False,
 ) -> Outcome:
-    """`run_trial` gives its steps, `assess` the score, `vitals` the error and the size."""
+    """`run_trials(most)` gives its trials and steps, and `vitals` the error and the size."""
     budget = watch.budget or 0
     least = 1 if isinstance(problem, MultiStepProblem) else LEAST_EPISODES
     least = LEAST_TRIALS if isinstance(problem, SingleStepProblem) else least
@@ -108,8 +108,8 @@ def train(
             check_at = min(trials + max(least, trials // RESOLUTION), budget)
             with stopwatch.running():
                 while trials < check_at and not (watch.out_of_time() or is_spent()):
-                    steps += run_trial()
-                    trials += 1
+                    done, taken = run_trials(check_at - trials)
+                    trials, steps = trials + done, steps + taken
             score = assess()
             curve.append(Point(trials, score.value, *vitals()))
             stop = watch.report(trials, curve[-1].macroclassifiers, score.value)

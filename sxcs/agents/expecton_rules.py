@@ -45,7 +45,7 @@ def _cover(learner: AnticipatoryController, action: int) -> Iterator[ExpectonRul
         terms[gains[best] == 0] = UNKNOWN  # Earlier rules say that.
         constants[:-2] = Coding(learner.memory.variables).observations(constants[:-2])
         unsaid[np.ix_(matched[best], specified[best])] = 0
-        yield ExpectonRule(population.conditions[rules[best]], action, terms, constants, len(slots))
+        yield ExpectonRule(population.condition(rules[best]), action, terms, constants, len(slots))
 
 
 def foresee(expectons: Sequence[ExpectonRule], coding: Coding, actions: int, rows: Array) -> Array:

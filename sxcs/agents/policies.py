@@ -57,7 +57,7 @@ class Greedy(Policy):
         controller, values = self.controller, self.coding.values(observation)
         population, (evaluator, steps) = controller.population, self._program
         truth = (evaluator.run(values)[steps] == 1).astype(np.uint64)
-        match_set = kernels.match(population.clauses, population.top, truth, len(truth), 0)
+        match_set = kernels.match(population.rows, truth, len(truth), 0)
         rules, array = population.rules.take(match_set), np.zeros((2, controller.memory.actions))
         if (computed := controller.credit.computed(match_set, values)) is not None:
             rules["prediction"] = computed

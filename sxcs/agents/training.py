@@ -11,8 +11,10 @@ from random import Random
 
 import numpy as np
 
+from ..engine.blocks import Blocks, compiles
 from ..primitives.types import Array
 from ..problems import MultiStepProblem, Problem, SingleStepProblem
+from ..problems.single_step import in_blocks
 from ..running.progress import Watch, gentle_interrupt
 from ..running.stopwatch import Stopwatch
 from . import episodes
@@ -34,8 +36,6 @@ SEEN = 20_000
 
 
 class Training:
-    """`run_trial(returns)` is as `episodes.trial`. Without `compact`, no rules are made."""
-
     def __init__(
         self, distiller: Distiller, problem: Problem, watch: Watch, steps: float, seed: int
     ) -> None:
@@ -59,17 +59,27 @@ class Training:
         return self.learned + self.player.steps
 
     def run(
-        self, run_trial: Callable[[list[float]], int], until_solved: bool, compact: bool
+        self, run_trial: Callable[[list[float]], int] | None, until_solved: bool, compact: bool
     ) -> Outcome:
+        """`run_trial(returns)` stands in for `episodes.trial`. With `compact`, rules are made."""
         controller, watch = self.controller, self.watch
         if not controller.state.own:
             _warn_of_look_alikes(self.problem)
+        deal = in_blocks(self.problem)
+        blocks = Blocks(controller) if deal and not run_trial and compiles(controller) else None
+        run_one = run_trial or partial(
+            episodes.trial, controller, self.problem, controller.parameters.teletransport
+        )
 
-        def trial() -> int:
-            steps = run_trial(self.returns)
-            self.learned, self.trials = self.learned + steps, self.trials + 1
+        def run_trials(most: int) -> tuple[int, int]:
+            if deal and blocks:
+                most = math.ceil(min(most, TRIMMING * self.limit - self.steps))
+                trials = steps = blocks.learn(*deal(most), watch.out_of_time)
+            else:
+                trials, steps = 1, run_one(self.returns)
+            self.learned, self.trials = self.learned + steps, self.trials + trials
             self.lists, self.scores = (), {}
-            return steps
+            return trials, steps
 
         def is_spent() -> bool:
             if compact and self._late(LEARNING):
@@ -79,7 +89,7 @@ class Training:
         with gentle_interrupt(watch):
             outcome = episodes.train(
                 self.problem,
-                trial,
+                run_trials,
                 self._assess,
                 lambda: (controller.statistics.system_error, len(controller.population)),
                 watch,

@@ -26,7 +26,7 @@ from ..rules.rule import Label
 from ..rules.ruleset import RuleSet
 from ..running.progress import Callback, Watch
 from ..systems import NAMES, SYSTEMS, configure
-from . import episodes, logs
+from . import logs
 from .analysis import Analysis, analyse
 from .distil.distiller import Distiller
 from .distil.play import Lists
@@ -185,7 +185,7 @@ class XCS:
         usual = suggestions(problem, "default" if self.parameters.rehearsal else "classic")
         limit = (usual["steps"] if trials is None else math.inf) if steps is None else steps
         trials = max(usual["trials"], steps or 0) if trials is None else trials
-        run_trial = partial(episodes.trial, controller, problem, self.parameters.teletransport)
+        run_trial = None
         if dyna is not None:
             self._refuse_internal_state("dyna")
             if self.world_model is None:
@@ -265,7 +265,7 @@ class XCS:
         if any(each._controller.action_selection.choices > 1 for each in (self, other)):
             raise InputError("rules with internal actions cannot be inherited")
         transfer(other._controller, self._controller)
-        self._controller.population.make_room(self._controller.rng)
+        self._controller.population.make_room()
 
     def save(self, path: model_file.Location, max_rules: int | None = None) -> None:
         """Write the rules, and all that the agent needs to go on learning."""

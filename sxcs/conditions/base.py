@@ -14,8 +14,8 @@ from ..primitives.tree import Tree
 from ..primitives.types import Boolean, Category
 from .growth import TreeGrower
 from .language import Language
-from .literals import among, bit, cut
-from .stock import stock_literals
+from .literals import among, bit, cut, opposite
+from .stock import LEVELS, stock_literals
 
 Condition: TypeAlias = tuple[Tree, ...]  # Clauses that must all be true.
 Item = TypeVar("Item")
@@ -58,6 +58,11 @@ class Representation(ABC):
     def operators(self) -> dict[str, Any]:
         """A user's DEAP operators by role, which a model file has to name."""
         return {}
+
+    @property
+    def gaining(self) -> float:
+        """The chance that mutation adds a test. A wide input must not swamp a condition."""
+        return self.mutation_rate * min(len(self.positions), self.language.limits.clauses)
 
     @staticmethod
     def objection(variable: Variable) -> str | None:
@@ -119,6 +124,17 @@ class Representation(ABC):
             level = situation.level(variable)
             return None if level is None else among(language, variable, [level])
         return self.threshold(Tree(variable), situation, rng)
+
+    def literals(self, variable: Variable) -> list[Tree]:
+        """All that `test` can give for a variable, if they are few. Otherwise none."""
+        language, tests = self.language, list[Tree | None]()
+        if variable.ret is Boolean:
+            tests = [bit(variable, True), opposite(language, bit(variable, True))]
+        elif variable.ret is Category and len(variable.categories) <= LEVELS:
+            tests = [among(language, variable, [level]) for level in variable.categories]
+        if tests and variable.gaps and language.has(basic.is_missing):
+            tests.append(Tree(basic.is_missing, variable))
+        return list(filter(None, tests))
 
     def threshold(self, expression: Tree, situation: Situation, rng: Random) -> Tree | None:
         """A test that tells the current input from another remembered one."""

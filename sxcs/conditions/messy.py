@@ -45,7 +45,7 @@ class MessyConditions(Representation):
             elif draw >= rate:
                 variable = gene.variables[0] if rng.random() < 0.5 else rng.choice(variables)
                 genes.append(self.test(variable, situation, rng))
-        if rng.random() < rate * min(len(variables), self.language.limits.clauses):
+        if rng.random() < self.gaining:
             gene_at = rng.randint(0, len(genes))
             genes.insert(gene_at, self.test(rng.choice(variables), situation, rng))
         return self._expressed(filter(None, genes))

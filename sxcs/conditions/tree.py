@@ -13,7 +13,9 @@ from .language import Language, is_numeric
 from .literals import as_levels, opposite
 
 SUBTREE_SHARE = 0.1  # The share of variations that go inside a clause,
-LOGIC_SHARE = 0.02  # and with only logic to vary, most of which whole clauses can say.
+LOGIC_SHARE = 0.005  # and with only logic to vary, most of which whole clauses can say.
+USUAL_RATE = 0.04  # The mutation rate at which those shares hold.
+DROPPING = 1.25  # The chance that mutation drops a clause, over the mutation rate.
 
 
 class TreeConditions(Representation):
@@ -35,6 +37,7 @@ class TreeConditions(Representation):
         self.obeys_rates = bool(crossover or mutation)
         self.joins = [p for p in (basic.or_, basic.xor) if language.has(p)]
         self.subtree_share = SUBTREE_SHARE if language.beyond_logic else LOGIC_SHARE
+        self.reshaping = mutation_rate / USUAL_RATE * self.subtree_share
 
     @property
     def operators(self) -> dict[str, Any]:
@@ -52,7 +55,7 @@ class TreeConditions(Representation):
             first, second = varied(self.crossover, (a, b), self.language, rng)
             return first, second
         if a and b and rng.random() < self.subtree_share:
-            return self._swap_subtrees(a, b, rng)
+            return self.swap_subtrees(a, b, rng)
         children: tuple[list[Tree], list[Tree]] = ([], [])
         shared = set(a).intersection(b)
         for clause in dict.fromkeys(a + b):
@@ -69,15 +72,18 @@ class TreeConditions(Representation):
             if rng.random() < self.mutation_rate:
                 (condition,) = varied(self.mutation, (condition,), self.language, rng)
             return self.borrow(condition, situation, rng)
-        rate, variables = self.mutation_rate, self.language.variables
-        # As for a ternary string, but a wide input must not swamp a condition with new tests.
-        gains = rate * min(len(variables), self.language.limits.clauses)
-        clauses: list[Tree | None] = [clause for clause in condition if rng.random() >= rate * 1.25]
-        if rng.random() < gains:
-            clauses.append(self.test(rng.choice(variables), situation, rng))
-        if rng.random() < rate / 0.04 * self.subtree_share:
-            clauses = self._vary(list(filter(None, clauses)), situation, rng)
-        return self.borrow(tuple(filter(None, clauses)), situation, rng)
+        dropping = self.mutation_rate * DROPPING
+        clauses = [clause for clause in condition if rng.random() >= dropping]
+        if rng.random() < self.gaining:
+            clauses += filter(
+                None, [self.test(rng.choice(self.language.variables), situation, rng)]
+            )
+        finish = self.reshape if rng.random() < self.reshaping else self.borrow
+        return finish(tuple(clauses), situation, rng)
+
+    def reshape(self, condition: Condition, situation: Situation, rng: Random) -> Condition:
+        """Join two clauses, vary one, or grow a new one."""
+        return self.borrow(tuple(self._vary(list(condition), situation, rng)), situation, rng)
 
     def borrow(self, donor: Condition, situation: Situation, rng: Random) -> Condition:
         clauses = [c if situation.holds(c) else self._turn(c, situation, rng) for c in donor]
@@ -91,7 +97,7 @@ class TreeConditions(Representation):
         fits = turned is not None and turned.depth <= self.language.limits.depth
         return turned if turned and fits and situation.holds(turned) else None
 
-    def _vary(self, clauses: list[Tree], situation: Situation, rng: Random) -> list[Tree | None]:
+    def _vary(self, clauses: list[Tree], situation: Situation, rng: Random) -> list[Tree]:
         rng.shuffle(clauses)
         template: Template | None
         if len(clauses) > 1 and self.joins and rng.random() < 0.4:
@@ -107,9 +113,7 @@ class TreeConditions(Representation):
             return list(clauses)
         return [*clauses_of(tree), *rest]
 
-    def _swap_subtrees(
-        self, a: Condition, b: Condition, rng: Random
-    ) -> tuple[Condition, Condition]:
+    def swap_subtrees(self, a: Condition, b: Condition, rng: Random) -> tuple[Condition, Condition]:
         type_of = self.language.type_of
         first, second = rng.choice(a), rng.choice(b)
         here, mine = rng.choice([part for part in first.subtrees() if part[1].variables])

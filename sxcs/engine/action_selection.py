@@ -54,8 +54,8 @@ class ActionSelection:
 
     def choose(self, slot: int, predictions: list[float], explore: bool) -> int:
         """The action for the input that was last voted on."""
-        parameters, rng = self.parameters, self.rng
-        if not (explore and rng.random() < parameters.exploration):
+        parameters, rng, stream = self.parameters, self.rng, self.population.stream
+        if not (explore and stream.random() < parameters.exploration):
             return self.best(predictions)
         options = [action for action, value in enumerate(predictions) if value > -math.inf]
         if parameters.action_selection == "roulette":
@@ -68,7 +68,7 @@ class ActionSelection:
             options = self.inputs.untried(slot, options) or options
         elif parameters.rehearsal:
             options = [a for a in options if not self.memory.visits.item(a, slot)] or options
-        return rng.choice(options)
+        return stream.choice(options)
 
     def note_step(self, slot: int, action: int, first: bool) -> None:
         """Be told of a step in an episode that has several."""
@@ -81,7 +81,8 @@ class ActionSelection:
         """By prediction or, under strength, by the total strength of each action's rules."""
         merits = predictions if self.fitness.complete_map else self._array[1].tolist()
         best = max(merits)
-        return self.rng.choice([action for action, merit in enumerate(merits) if merit == best])
+        tied = [action for action, merit in enumerate(merits) if merit == best]
+        return self.population.stream.choice(tied)
 
     def decide(self, slot: int, action: int, match_set: Array, explore: bool) -> Decision:
         return Decision(action)

@@ -34,7 +34,9 @@ from .replay.transitions import Transitions
 from .replay.values import ValueReplay
 from .selection import make_selection
 from .statistics import PayoffStatistics
+from .stream import Stream
 from .subsumption import Subsumption
+from .variation import make_variation
 from .xcsf.credit import LinearCredit, LinearRehearsal
 from .xcsf.slopes import SlopedRehearsal
 
@@ -93,8 +95,8 @@ def assemble(
         mutation,
     )
     memory = Memory(representation.language, actions, parameters.memory_size)
-    width = representation.language.limits.clauses
-    population = Population(parameters, width, make_deletion(parameters))
+    stream = Stream(rng)
+    population = Population(parameters, memory.clauses, make_deletion(parameters), stream)
     statistics = PayoffStatistics(parameters, memory)
     credit, fitness = schemes(population, statistics)
     action_selection, transitions = _action_selection(state, fitness, rng)
@@ -113,7 +115,8 @@ def assemble(
         representation,
         credit,
         fitness,
-        make_selection(parameters),
+        make_selection(parameters, stream),
+        make_variation(population, memory, representation, rng),
         action_selection,
         subsumption,
         repair,

@@ -136,9 +136,7 @@ class Controller:
         complete = self.fitness.complete_map
         self.stock.tend(population.clause_numbers)
         for attempt in range(MOST_COVERINGS):
-            match_set = kernels.match(
-                population.clauses, population.top, clauses.truth, len(clauses.trees), slot
-            )
+            match_set = kernels.match(population.rows, clauses.truth, len(clauses.trees), slot)
             credit.prepare(match_set, slot)
             found, predictions = self.action_selection.vote(match_set)
             missing: Sequence[int] = ()
@@ -232,7 +230,7 @@ class Controller:
         """Each rule's condition and action, for compaction."""
         population = self.population
         living = population.living().tolist()
-        return [(population.conditions[rule], population.keys[rule][0]) for rule in living]
+        return [(population.condition(rule), population.action(rule)) for rule in living]
 
     def predictions(self, inputs: Inputs) -> Array:
         """The prediction array for each of some inputs, with NaN where no rule matches."""

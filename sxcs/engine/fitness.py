@@ -62,16 +62,12 @@ class Exponential(PowerLaw):
 class Confidence(FitnessScheme):
     """Accuracy from the pessimistic error, so that noise is not fitted and needs no threshold."""
 
-    SLOWEST_FADING = 0.05
-
     def accuracy(self, rules: Rules, error_threshold: float) -> Array:
         nu = float(self.parameters.accuracy_power)
         return kernels.confidences(rules, self.statistics.objective, nu)
 
     def fitness(self, action_set: Rules, learning_rate: float) -> Array:
-        """Late on, a rule may be best only in a rare niche, and must last between visits."""
-        objective = self.statistics.objective
-        fading = max(self.SLOWEST_FADING, objective.hit_weight / objective.miss_weight)
+        fading = kernels.fading(self.statistics.objective)
         return kernels.shared_fitness(action_set, learning_rate, learning_rate * fading)
 
     @property

@@ -7,25 +7,30 @@ import math
 
 import numpy as np
 
-from ..memory.jit import ONE, kernel, popcount
+from ..memory.jit import ONE, formula, kernel, popcount
 from ..primitives.types import Array
 from ..search.objective import Objective, loss
+from .rows import Rows
 
-INITIAL_FITNESS = 0.01  # F_I
-FITNESS_REDUCTION = 0.1  # An offspring's share of the fitness of one copy of its parents.
+SLOWEST_FADING = 0.05  # Of the learning rate, for fitness by confidence.
 BY_NUMEROSITY, BY_FITNESS, BY_CONFIDENCE = range(3)  # How a prediction array weighs rules.
 TINY = 1e-100  # Keeps a sum of weights above zero.
 
 
 @kernel
-def match(clauses: Array, top: int, truth: Array, count: int, slot: int) -> Array:
+def match(rows: Rows, truth: Array, count: int, slot: int) -> Array:
     """The match set [M] of a remembered input."""
-    holds = np.empty(count, np.int64)
+    clauses, firsts = rows.clauses, rows.firsts
+    holds, failing = np.empty(count, np.int64), np.uint64(0)
     for clause in range(count):
         holds[clause] = truth[clause, slot >> 6] >> np.uint64(slot & 63) & ONE
-    found = np.empty(top, np.int64)
+    for clause in range(min(count, 64)):
+        failing |= np.uint64(1 - holds[clause]) << np.uint64(clause)
+    found = np.empty(rows.tally[0].top, np.int64)
     size = 0
-    for rule in range(top):
+    for rule in range(len(found)):
+        if firsts[rule] & failing:
+            continue
         alive = 1
         for at in range(0, clauses.shape[1], 4):
             # Unsigned, so that no index is checked for counting from the end.
@@ -136,30 +141,6 @@ def survivors(rules: Array, members: Array, births: int) -> Array:
         found[size] = index
         size += rules[index].numerosity > 0 and rules[index].serial < births
     return found[:size]
-
-
-@kernel
-def initialise(
-    rules: Array, index: int, action: int, time: int, serial: int, mother: int, father: int
-) -> None:
-    prediction, error, noise, fitness, niche_size = 0.0, 0.0, 0.0, INITIAL_FITNESS, 1.0
-    if mother >= 0:
-        a, b = rules[mother], rules[father]
-        prediction, error = (a.prediction + b.prediction) / 2, (a.error + b.error) / 2
-        noise, niche_size = (a.noise + b.noise) / 2, (a.niche_size + b.niche_size) / 2
-        fitness = FITNESS_REDUCTION * (a.fitness / a.numerosity + b.fitness / b.numerosity) / 2
-    rule = rules[index]
-    rule.prediction, rule.error, rule.noise = prediction, error, noise
-    rule.fitness, rule.accuracy, rule.niche_size = fitness, 0.0, niche_size
-    rule.centre, rule.miss_rate, rule.bits = prediction, 0.0, 0.0
-    rule.action, rule.numerosity, rule.experience = action, 1, 0
-    rule.stamp, rule.serial = time, serial
-
-
-@kernel
-def add_copies(rules: Array, index: int, copies: int) -> int:
-    rules[index].numerosity += copies
-    return rules[index].numerosity  # type: ignore[no-any-return]
 
 
 @kernel
@@ -302,7 +283,7 @@ def deletion_votes(rules: Array, patience: int, delta: float) -> Array:
     """By niche size; more for a rule with low fitness and more experience than `patience`."""
     fitness, size = 0.0, 0
     for index in range(len(rules)):
-        fitness += rules[index].fitness
+        fitness += rules[index].fitness if rules[index].numerosity else 0.0
         size += rules[index].numerosity
     mean, votes = fitness / size, np.empty(len(rules), np.float64)
     for index in range(len(rules)):
@@ -310,7 +291,7 @@ def deletion_votes(rules: Array, patience: int, delta: float) -> Array:
         due = mean * rule.numerosity
         weak = (rule.experience > patience) & (rule.fitness < delta * due)
         penalty = due / (rule.fitness + 1e-12 * mean) if weak else 1.0
-        votes[index] = rule.niche_size * rule.numerosity * penalty
+        votes[index] = rule.niche_size * rule.numerosity * penalty if rule.numerosity else 0.0
     return votes
 
 
@@ -387,3 +368,9 @@ def confidences(rules: Array, objective: Objective, nu: float) -> Array:
         misses = rules[at].miss_rate * rules[at].experience
         out[at] = loss(objective, rules[at].experience - misses, misses, rules[at].bits) ** -nu
     return out
+
+
+@formula
+def fading(objective: Objective) -> float:
+    """Late on, a rule may be best only in a rare niche, so its fitness must last between visits."""
+    return max(SLOWEST_FADING, objective.hit_weight / objective.miss_weight)

@@ -29,7 +29,7 @@ def snapshot(controller: Controller) -> dict[str, Any]:
     memory, population = controller.memory, controller.population
     language, living = controller.representation.language, population.living()
     records, evolution = population.rules[living], controller.discovery.evolution
-    conditions = [population.conditions[rule] for rule in living.tolist()]
+    conditions = [population.condition(rule) for rule in living.tolist()]
     operators = controller.representation.operators | {"importance": controller.importance}
     return {
         "parameters": vars(controller.parameters) | named(controller.parameters.components),
@@ -38,6 +38,7 @@ def snapshot(controller: Controller) -> dict[str, Any]:
         "internal": _internal_state(controller),
         "primitives": [p.name if p.shipped else {"custom": p.name} for p in language.primitives],
         "random": controller.rng.getstate()[1],
+        "stream": f"{population.stream.state.item():x}",
         "time": controller.time,
         **controller.statistics.snapshot(),
         "credit": controller.credit.snapshot(),
@@ -53,7 +54,7 @@ def snapshot(controller: Controller) -> dict[str, Any]:
             "births": population.births,
             "conditions": [list(map(codec.tree_to_json, condition)) for condition in conditions],
             # Their order decides how description lengths round when they are added up.
-            "numbers": [row[row > 0].tolist() for row in population.clauses[living]],
+            "numbers": list(map(population.numbers, living.tolist())),
             **{name: records[name].tolist() for name in SAVED},
         },
     }
@@ -86,6 +87,11 @@ def restore(
     controller = assemble(
         sensors, actions, primitives, parameters, rng, schemes=schemes, **operators
     )
+
+    # Assembly has seeded the stream, which serves for a file that has none.
+    rng.setstate((3, tuple(data["random"]), None))
+    if "stream" in data:
+        controller.population.stream.state[0] = int(data["stream"], 16) % 2**64
 
     def tree(data: Any) -> Tree:
         return codec.tree_from_json(data, controller.state.variables, supplied)
@@ -160,4 +166,4 @@ def _restore_population(controller: Controller, data: Any, conditions: list[Any]
     for own, order in zip(numbers, data.get("numbers", numbers), strict=True):
         if sorted(order) == sorted(own):
             own[:] = map(int, order)
-    population.restore(data, zip(conditions, numbers, strict=True))
+    population.restore(data, numbers)

@@ -5,43 +5,62 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
+from ..memory.jit import Tallied, formula, kernel
 from ..memory.memory import Memory
+from ..primitives.types import Array
 from ..search.objective import CAUTION, CAUTION_PER_BIT, Objective
 from .parameters import Parameters
 from .trial import Trial
 
 MAX_WEIGHT = 50.0  # The most trials that one remembered payoff may count as.
 CALM = 0.15  # The rate of surprises below which misses begin to count for more.
+USUAL, RECENT = 300, 30  # The trials that the running means go over.
+CHANGE = 0.4  # The rise in the rate of surprises which shows that the world has changed.
 RUNNING = ("trials", "firsts", "system_error", "surprise", "recent_surprise")
+TALLY = np.dtype(
+    [(name, "f8") for name in (*Objective._fields, *RUNNING[2:])]
+    + [(name, "i8") for name in RUNNING[:2]]
+)
 
 
 class PayoffStatistics:
+    trials = Tallied[int]()
+    firsts = Tallied[int]()  # The trials whose input and action were new.
+    system_error = Tallied[float]()
+    surprise = Tallied[float]()
+    recent_surprise = Tallied[float]()
+
     def __init__(self, parameters: Parameters, memory: Memory) -> None:
         self.parameters = parameters
         self.memory = memory
-        self.trials = self.firsts = 0
+        self.tally = np.zeros(1, TALLY)
         self.sequential = False  # Whether any episode has gone past its first step.
         self.continuous = False  # Whether reviews have found that numbers never come twice.
-        self.system_error = 0.0  # Running means over the last few hundred trials,
-        self.surprise = 0.5
-        self.recent_surprise = 0.5  # and over the last few dozen.
-        self.objective = Objective(CAUTION, CAUTION_PER_BIT)
+        self.surprise = self.recent_surprise = 0.5
+        self.weigh(1.0, 1.0)
         self._fixed_tolerance: float | None = None
 
     @property
+    def objective(self) -> Objective:
+        return Objective(*self.tally.item()[:4])
+
+    @property
     def error_threshold(self) -> float:
-        return float(self.parameters.error_threshold or self.memory.payoff_range / 100)
+        return error_threshold(self.parameters.error_threshold or 0, self.memory.payoff_range)
 
     @property
     def tolerance(self) -> float:
-        """Payoffs this close are the same. It narrows to epsilon_0 as far as noise allows."""
         if self._fixed_tolerance is not None:
             return self._fixed_tolerance
-        return max(self.error_threshold, min(1.5 * self.system_error, self.memory.payoff_range / 4))
+        span = self.memory.payoff_range
+        threshold = error_threshold(self.parameters.error_threshold or 0, span)
+        return tolerance(threshold, self.system_error, span)
 
     @property
     def world_changed(self) -> bool:
-        return self.recent_surprise > self.surprise + 0.4
+        return is_changing(self.tally, 0)
 
     def accept_change(self) -> None:
         self.surprise = self.recent_surprise
@@ -54,7 +73,7 @@ class PayoffStatistics:
 
     def weigh(self, hit_weight: float, miss_weight: float) -> None:
         """Be told what a remembered trial is worth, where trials are not noted one by one."""
-        self.objective = Objective(CAUTION, CAUTION_PER_BIT, hit_weight, miss_weight)
+        self._aim(Objective(CAUTION, CAUTION_PER_BIT, hit_weight, miss_weight))
 
     def expect_error(self, error: float) -> None:
         """Be told the usual error, likewise."""
@@ -79,29 +98,65 @@ class PayoffStatistics:
             setattr(self, name, state["judge"][name] + 0)
         self.sequential = bool(state.get("sequential"))
         self.continuous = bool(state.get("continuous"))
-        self.objective = Objective(*map(float, state["objective"]))
+        self._aim(Objective(*map(float, state["objective"])))
 
     def note_error(self, trial: Trial) -> None:
         """Take only a trial's error into account."""
-        self.trials += 1
-        error = abs(trial.payoff - trial.expected)
-        self.system_error += (error - self.system_error) / min(self.trials, 300)
+        note_error(self.tally, abs(trial.payoff - trial.expected))
 
     def note(self, trial: Trial) -> bool:
         """Take a trial into account, and say whether its payoff was a surprise."""
-        surprised = abs(trial.payoff - trial.expected) > self.tolerance
-        if trial.replayed:
-            return surprised
-        self.note_error(trial)
-        self.firsts += math.isnan(trial.remembered)
-        self.surprise += (surprised - self.surprise) / 300
-        self.recent_surprise += (surprised - self.recent_surprise) / 30
-        # A payoff seen many times is better evidence. And where surprises are rare there is
-        # little noise to blame, so a miss shows that a rule is wrong.
-        evidence = min(self.trials / max(self.firsts, 1), MAX_WEIGHT)
-        strictness = max(1.0, CALM / max(self.surprise, CALM / 15)) ** 3
-        # Unlike a table's rows, new trials soon expose a long condition that fitted by chance.
-        self.objective = Objective(
-            CAUTION, CAUTION_PER_BIT * 2 / 3, evidence, evidence * strictness
-        )
+        error = abs(trial.payoff - trial.expected)
+        surprised = error > self.tolerance
+        if not trial.replayed:
+            note(self.tally, error, surprised, math.isnan(trial.remembered))
         return surprised
+
+    def _aim(self, objective: Objective) -> None:
+        for name, value in objective._asdict().items():
+            self.tally[name] = value
+
+
+@formula
+def error_threshold(given: float, payoff_range: float) -> float:
+    return float(given) if given else payoff_range / 100
+
+
+@formula
+def tolerance(error_threshold: float, system_error: float, payoff_range: float) -> float:
+    """Payoffs this close are the same. It narrows to epsilon_0 as far as noise allows."""
+    return max(error_threshold, min(1.5 * system_error, payoff_range / 4))
+
+
+@formula
+def is_changing(tally: Array, trials: int) -> bool:
+    """Whether the world has changed, or so many more trials could show that it has."""
+    return bool(tally[0]["recent_surprise"] + 2 * trials / RECENT > tally[0]["surprise"] + CHANGE)
+
+
+@formula
+def objective(tally: Array) -> Objective:
+    now = tally[0]
+    return Objective(now.caution, now.per_bit, now.hit_weight, now.miss_weight)
+
+
+@kernel
+def note_error(tally: Array, error: float) -> None:
+    now = tally[0]
+    now.trials += 1
+    now.system_error += (error - now.system_error) / min(now.trials, USUAL)
+
+
+@kernel
+def note(tally: Array, error: float, surprised: bool, first: bool) -> None:
+    note_error(tally, error)
+    now = tally[0]
+    now.firsts += first
+    now.surprise += (surprised - now.surprise) / USUAL
+    now.recent_surprise += (surprised - now.recent_surprise) / RECENT
+    # A payoff seen many times is better evidence. And where surprises are rare there is
+    # little noise to blame, so a miss shows that a rule is wrong.
+    now.hit_weight = min(now.trials / max(now.firsts, 1), MAX_WEIGHT)
+    now.miss_weight = now.hit_weight * max(1.0, CALM / max(now.surprise, CALM / 15)) ** 3
+    # Unlike a table's rows, new trials soon expose a long condition that fitted by chance.
+    now.caution, now.per_bit = CAUTION, CAUTION_PER_BIT * 2 / 3

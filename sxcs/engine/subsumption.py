@@ -39,10 +39,10 @@ class Subsumption:
                 continue
             equivalent = may_merge and self._proved(converse, child, rule)
             if equivalent or may_subsume:
-                condition, numbers = population.conditions[child], list(population.numbers(child))
+                numbers = population.numbers(child)
                 population.absorb(rule, child)
-                if equivalent and _size(condition) < _size(population.conditions[rule]):
-                    population.place(rule, condition, numbers, population.keys[rule][0])
+                if equivalent and self._size(numbers) < self._size(population.numbers(rule)):
+                    population.place(rule, numbers, population.action(rule))
                 return True
         return False
 
@@ -88,9 +88,8 @@ class Subsumption:
         wanted = [number for number in self.population.numbers(general) if number not in given]
         return implies(conjoin(self.clauses.decode(given)), conjoin(self.clauses.decode(wanted)))
 
-
-def _size(condition: tuple[list[object], ...]) -> int:
-    return sum(len(clause) + 1 for clause in condition)
+    def _size(self, numbers: list[int]) -> int:
+        return sum(len(clause) + 1 for clause in self.clauses.decode(numbers))
 
 
 @kernel

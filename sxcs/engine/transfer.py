@@ -21,7 +21,7 @@ def population_frame(controller: Controller, actions: Any, **more: Any) -> Any:
     population = controller.population
     living = population.living()
     records = population.rules[living]
-    trees = [conjoin(population.conditions[rule]) for rule in living.tolist()]
+    trees = [conjoin(population.condition(rule)) for rule in living.tolist()]
     columns = {
         "condition": [infix(tree) for tree in trees],
         "action": [actions[action] for action in records["action"].tolist()],
@@ -52,13 +52,13 @@ def transfer(source: Controller, target: Controller) -> None:
     """
     theirs, mine = source.population, target.population
     for rule in theirs.living().tolist():
-        condition, action = localised(theirs.conditions[rule], target), theirs.keys[rule][0]
+        condition, action = localised(theirs.condition(rule), target), theirs.action(rule)
         numbers, record = target.memory.clauses.encode(condition), theirs.rules[rule]
         twin = mine.twin(numbers, action)
         if twin is not None:
             mine.change(twin, int(record["numerosity"]))
             continue
-        copy = mine.add(condition, numbers, action, target.time)
+        copy = mine.add(numbers, action, target.time)
         mine.change(copy, int(record["numerosity"]) - 1)
         for name in ("prediction", "error", "fitness", "niche_size", "centre", "experience"):
             mine.rules[name][copy] = record[name]

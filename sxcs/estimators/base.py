@@ -205,7 +205,7 @@ class RuleLearner(SavedLearner):
             from .islands import learn_apart  # joblib is slow to import.
 
             controller, learned = learn_apart(make_task, controllers, starts, watch, self.n_jobs)
-        controller.population.make_room(controller.rng)
+        controller.population.make_room()
         self._controller, self._batches = controller, [*seen[-1000:], batch]
         self._note_rows(form.loaded)
         self.curve_ = pd.DataFrame(watch.curve, columns=Progress._fields)

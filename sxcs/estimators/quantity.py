@@ -159,7 +159,7 @@ class Quantity(Task):
         population, stock = self.controller.population, self.controller.stock.numbers
         living = population.living()
         ranked = living[np.argsort(-population.rules["fitness"][living], kind="stable")]
-        conditions = [population.conditions[rule] for rule in ranked.tolist()]
+        conditions = [population.condition(rule) for rule in ranked.tolist()]
         clauses = self.memory.clauses.decode(stock * self.guided)
         return PieceSearch(table, conditions, clauses, most or self.most, self.stop)
 

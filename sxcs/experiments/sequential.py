@@ -176,7 +176,9 @@ def _tabulate(kind: type[QTable], name: Any, trials: int, seed: int) -> Outcome:
     maze.reset(seed=seed)
     table = kind(len(maze.actions), Parameters(discount=maze.suggested["discount"]), seed)
     run, assess = partial(episodes.trial, table, maze), partial(scorer(maze, seed), table)
-    return episodes.train(maze, run, assess, lambda: (0.0, len(table.table)), Watch(trials))
+    return episodes.train(
+        maze, lambda _: (1, run()), assess, lambda: (0.0, len(table.table)), Watch(trials)
+    )
 
 
 def _largest_gap(preset: str, trials: int, seed: int) -> float:

@@ -19,7 +19,16 @@ from .evaluator import Evaluator, note_truth
 
 ALWAYS, NEVER = 0, 1  # The numbers of the clauses true and false.
 SPELLINGS = 1024  # Other ways to write known clauses that may gather.
-CLAUSE = np.dtype([("bits", "f8"), ("size", "i8"), ("variables", "u8"), ("step", "i8")], align=True)
+CLAUSE = np.dtype(
+    [
+        ("bits", "f8"),
+        ("size", "i8"),
+        ("variables", "u8"),  # A bit for each variable that it reads, by position modulo 64.
+        ("position", "i8"),  # Of the first of them.
+        ("step", "i8"),  # Of the evaluator's program.
+    ],
+    align=True,
+)
 
 
 class Selection(Mapping[str, Array]):
@@ -45,6 +54,7 @@ class ClauseTable:
         self.trees: list[Tree | None] = []
         self.numbers: dict[Tree, int] = {}
         self.free: list[int] = []
+        self.pinned = {ALWAYS, NEVER}
         self.truth = np.zeros((64, words(capacity)), np.uint64)
         self.facts = np.zeros(64, CLAUSE)
         self.positions = {variable: i for i, variable in enumerate(language.variables)}
@@ -70,6 +80,11 @@ class ClauseTable:
             self.numbers[clause] = number
         return number
 
+    def pin(self, clause: Tree) -> int:
+        """A number that the clause keeps, whether or not it is used."""
+        self.pinned.add(number := self.number(clause))
+        return number
+
     def encode(self, condition: Iterable[Tree]) -> list[int]:
         return list(dict.fromkeys(map(self.number, condition)))
 
@@ -87,9 +102,10 @@ class ClauseTable:
         self.reserve(number + 1)
         self.trees[number] = clause
         self.numbers[clause] = number
-        mask = sum({1 << self.positions[variable] % 64 for variable in clause.variables})
+        positions = [self.positions[variable] for variable in clause.variables]
+        mask, first = sum({1 << position % 64 for position in positions}), min(positions, default=0)
         step = self._evaluator.step(clause) if self._evaluator else 0
-        self.facts[number] = price(self.language, clause), len(clause), mask, step
+        self.facts[number] = price(self.language, clause), len(clause), mask, first, step
         self._evaluate(number, clause, self.inputs())
 
     def holds(self, number: int, slot: int) -> bool:
@@ -99,15 +115,19 @@ class ClauseTable:
         """The bit set of the inputs on which all these clauses are true."""
         return np.bitwise_and.reduce(self.truth[[ALWAYS, *numbers]])  # type: ignore[no-any-return]
 
-    def observe(self, slot: int, row: Array) -> None:
-        """Note every clause's truth on one new input."""
+    @property
+    def evaluator(self) -> Evaluator:
         if self._evaluator is None:
             self._evaluator = Evaluator(self.language.variables, self.inputs())
             for number, clause in enumerate(self.trees):
                 self.facts["step"][number] = self._evaluator.step(
                     FALSE if clause is None else clause
                 )
-        note_truth(self.truth, self.facts, len(self.trees), self._evaluator.run(row), slot)
+        return self._evaluator
+
+    def observe(self, slot: int, row: Array) -> None:
+        """Note every clause's truth on one new input."""
+        note_truth(self.truth, self.facts, len(self.trees), self.evaluator.run(row), slot)
 
     def refresh(self, capacity: int) -> None:
         """Evaluate every clause again, after the inputs have changed wholesale."""
@@ -122,7 +142,7 @@ class ClauseTable:
 
     def keep(self, numbers: Iterable[int]) -> None:
         """Forget every other clause."""
-        kept = {ALWAYS, NEVER, *numbers}
+        kept = self.pinned.union(numbers)
         self.trees = [tree if n in kept else None for n, tree in enumerate(self.trees)]
         self._forget_spellings()
         self.free = [n for n, tree in enumerate(self.trees) if tree is None]

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from hashlib import blake2b
 from random import Random
 from typing import Any
 
@@ -15,24 +14,31 @@ from ..primitives.inputs import Inputs
 from ..primitives.terminals import Level, Variable
 from ..primitives.tree import Tree
 from ..primitives.types import Array, Category
+from . import slots
 from .clauses import ClauseTable, Selection
+from .jit import Tallied
+from .slots import Slots
 
-ESTIMATE_RATE = 0.5  # A payoff that rests on predictions goes stale, so the newest counts for more.
+SPARSENESS = 4  # Places in the index for each slot.
 
 
 class Memory:
     """An input lives in a numbered slot. When all are taken, the oldest input gives way."""
 
+    size = Tallied[int]()
+    arrivals = Tallied[int]()
+    lowest = Tallied[float]()  # Of the payoffs.
+    highest = Tallied[float]()
+
     def __init__(self, language: Language, actions: int, limit: int) -> None:
         self.variables = language.variables
         self.actions, self.limit = actions, limit
-        self.size = self.arrivals = 0
+        self.tally = np.array([(limit, 0, 0, 0, math.inf, -math.inf)], slots.TALLY)
         self.values = np.zeros((len(self.variables), 64))
         self.payoffs = np.full((actions, 64), np.nan)  # The mean payoff; NaN where untried.
         self.visits = np.zeros((actions, 64), np.int64)
-        self.lowest, self.highest = math.inf, -math.inf
+        self._index()
         self.vocabulary = vocabulary_of(self.variables)
-        self._slots: dict[bytes, int] = {}
         self._columns: dict[str, Array] = {}
         self.clauses = ClauseTable(language, self.inputs, 64)
         code = self.inputs().code
@@ -51,8 +57,14 @@ class Memory:
         return self.__dict__ | {"_columns": {}}  # A copy of a view would no longer be a view.
 
     @property
+    def slots(self) -> Slots:
+        return Slots(
+            self.values, self.payoffs, self.visits, self._digests, self._places, self.tally
+        )
+
+    @property
     def payoff_range(self) -> float:
-        return self.highest - self.lowest if self.highest > self.lowest else 1.0
+        return slots.payoff_range(*self.tally.item()[-2:])
 
     def inputs(self, rows: Any = None, **extra: Array) -> Inputs:
         if not self._columns:
@@ -70,14 +82,18 @@ class Memory:
             row[position] = codes.get(row[position], np.nan)
         return row
 
+    def encode_all(self, observations: Array) -> Array:
+        """Likewise, a row for each."""
+        rows = np.array(observations, np.float64)
+        for position, codes in self._codes:
+            rows[:, position] = [codes.get(value, np.nan) for value in rows[:, position].tolist()]
+        return rows
+
     def remember(self, row: Array) -> int:
         """The slot of an input, which is given one if it is new."""
-        key = _digest(row)
-        slot = self._slots.get(key)
-        if slot is None:
-            slot = self._take_slot()
-            self._slots[key] = slot
-            self.values[:, slot] = row
+        self._reserve(self.size + 1)
+        slot, new = slots.remember(self.slots, np.ascontiguousarray(row))
+        if new:
             self.clauses.observe(slot, row)
         return slot
 
@@ -86,32 +102,31 @@ class Memory:
 
         A repeated row is evidence, and may carry another label, so each has its own slot.
         """
-        slots = np.array([self._take_slot() for _ in range(values.shape[1])])
-        self.values[:, slots] = values
-        self.payoffs[:, slots] = payoffs
-        self.visits[:, slots] = 1
+        taken: Array = (self.arrivals + np.arange(values.shape[1])) % self.limit
+        self.arrivals += len(taken)
+        self._reserve(self.arrivals)
+        self.size = min(self.arrivals, self.limit)
+        self.values[:, taken] = values
+        self.payoffs[:, taken] = payoffs
+        self.visits[:, taken] = 1
         self.lowest = min(self.lowest, float(np.fmin.reduce(payoffs, None)))
         self.highest = max(self.highest, float(np.fmax.reduce(payoffs, None)))
+        self._index()
         self.clauses.refresh(self.values.shape[1])
-        return slots
+        return taken
 
     def record(self, slot: int, action: int, payoff: float, estimated: bool = False) -> float:
         """Average a payoff in, and give the mean as it was before: NaN for a first try."""
-        before: float = self.payoffs.item(action, slot)
-        visits = self.visits[action, slot] = self.visits.item(action, slot) + 1
-        rate = max(1 / visits, ESTIMATE_RATE * estimated)
-        self.payoffs[action, slot] = payoff if visits == 1 else before + rate * (payoff - before)
-        self.lowest, self.highest = min(self.lowest, payoff), max(self.highest, payoff)
-        return before
+        return slots.record(self.slots, slot, action, float(payoff), estimated)
 
-    def forget_payoffs(self, slots: Any = slice(None)) -> None:
-        self.payoffs[:, slots] = np.nan
-        self.visits[:, slots] = 0
+    def forget_payoffs(self) -> None:
+        self.payoffs[:] = np.nan
+        self.visits[:] = 0
 
-    def recount(self, actions: Array, slots: Array, counts: Array) -> None:
+    def recount(self, actions: Array, sources: Array, counts: Array) -> None:
         """These, and no others, are the trials that are remembered."""
         self.visits[:] = 0
-        np.add.at(self.visits, (actions, slots), counts)
+        np.add.at(self.visits, (actions, sources), counts)
         self.payoffs[self.visits == 0] = np.nan
 
     def measure_payoffs(self) -> None:
@@ -135,32 +150,28 @@ class Memory:
             raise InputError("the remembered rows do not fit the variables")
         self.vocabulary.update({str(text): code for code, text in enumerate(state["vocabulary"])})
         if values.shape[1]:
-            slots = self.remember_all(values, payoffs)
-            self.visits[:, slots] = state["visits"]
+            taken = self.remember_all(values, payoffs)
+            self.visits[:, taken] = state["visits"]
         self.lowest, self.highest = map(float, state["span"] or (math.inf, -math.inf))
-        self.arrivals = max(int(state["arrivals"]), self.size)
-        self._slots = {_digest(self.values[:, slot].copy()): slot for slot in range(self.size)}
+        if self.size == self.limit:
+            self.arrivals = max(int(state["arrivals"]), self.size)
 
-    def _take_slot(self) -> int:
-        slot = self.arrivals % self.limit
-        self.arrivals += 1
-        if slot < self.size:
-            self._slots.pop(_digest(self.values[:, slot].copy()), None)
-            self.forget_payoffs(slot)
-            return slot
-        if slot == self.values.shape[1]:
-            extra = ((0, 0), (0, min(slot // 2, self.limit - slot)))
+    def _reserve(self, count: int) -> None:
+        capacity = self.values.shape[1]
+        if capacity < min(count, self.limit):
+            extra = ((0, 0), (0, min(max(count, capacity * 3 // 2), self.limit) - capacity))
             self.values = np.pad(self.values, extra)
             self.payoffs = np.pad(self.payoffs, extra, constant_values=np.nan)
             self.visits = np.pad(self.visits, extra)
+            self._index()
             self.clauses.widen(self.values.shape[1])
             self._columns = {}
-        self.size += 1
-        return slot
 
-
-def _digest(row: Array) -> bytes:
-    return blake2b(row.data, digest_size=16).digest()
+    def _index(self) -> None:
+        """An index of the inputs, which the next to be remembered fills."""
+        self._digests = np.zeros(self.values.shape[1], np.uint64)
+        self._places = np.zeros(SPARSENESS * len(self._digests), np.int64)
+        self.tally["vacancies"] = 0
 
 
 def as_json(values: Array) -> Any:

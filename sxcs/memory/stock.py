@@ -24,9 +24,18 @@ class Stock:
     stocked_at: int = 0  # How many inputs had arrived then.
     sweep_at: int = SLACK
 
+    @property
+    def due_at(self) -> int:
+        """It needs tending once more inputs than this have arrived."""
+        return -1 if len(self.memory.clauses) > self.sweep_at else self._restock_at
+
+    @property
+    def _restock_at(self) -> int:
+        return min(4 * self.stocked_at, self.stocked_at + self.memory.limit)
+
     def tend(self, in_use: Callable[[], Iterable[int]]) -> None:
         memory, clauses = self.memory, self.memory.clauses
-        if memory.arrivals > min(4 * self.stocked_at, self.stocked_at + memory.limit):
+        if memory.arrivals > self._restock_at:
             self.restock()
         if len(clauses) > self.sweep_at:
             clauses.keep([*self.numbers, *in_use()])

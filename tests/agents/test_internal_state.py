@@ -152,7 +152,7 @@ def test_only_xcsm_explores_internal_actions(search, writes):
     agent = sxcs.XCS.for_problem("gift-packing", register_search=search, random_state=0, **CLASSIC)
     for action in range(4):
         for choice, prediction in ((1, 10.0), (2, 500.0)):  # Clear the bit, or set it.
-            rule = agent._controller.population.add((), [], action + 4 * choice, 0)
+            rule = agent._controller.population.add([], action + 4 * choice, 0)
             agent._controller.population.rules["prediction"][rule] = prediction
     seen = set()
     for _ in range(40):

@@ -1,7 +1,5 @@
 """The controller's variants, and what holds under all of them."""
 
-from random import Random
-
 import numpy as np
 import pytest
 from random_trees import VARIABLES, P, Q, R, X, Y, random_condition, random_rows
@@ -39,7 +37,9 @@ def check_books(agent):
     assert numerosities.sum() == population.size <= agent.parameters.population_size
     assert len(living) == len(population)
     if agent.parameters.macroclassifiers:
-        assert len({population.keys[rule] for rule in living}) == len(living)
+        assert len({(population.action(r), *sorted(population.numbers(r))) for r in living}) == len(
+            living
+        )
     else:
         assert (numerosities == 1).all()
 
@@ -62,8 +62,8 @@ def test_without_the_ga_or_generalisation_the_population_is_the_table():
     assert agent.train("multiplexer-6", 2_000, until_solved=False).macroclassifiers == 64 * 2
 
 
-def population_of(fitnesses, experience=0, **settings):
-    agent = classic(**settings)
+def population_of(fitnesses, experience=0, seed=0, **settings):
+    agent = classic(random_state=seed, **settings)
     population = agent._controller.population
     for variable in agent._controller.memory.variables[: len(fitnesses)]:
         agent._controller.discovery.adopt((Tree(variable),), 0, 0)
@@ -87,8 +87,8 @@ def test_selection_has_the_published_odds():
 def test_deletion_penalises_low_fitness_as_each_scheme_says(scheme, experience, penalised):
     losses = 0
     for seed in range(60):
-        population = population_of([1e-4, 1], experience, deletion=scheme, population_size=4)
-        population.make_room(Random(seed), extra=3)
+        population = population_of([1e-4, 1], experience, seed, deletion=scheme, population_size=4)
+        population.make_room(extra=3)
         losses += population.rules["numerosity"][0] == 0
     assert losses > 55 if penalised else 15 < losses < 45
 
@@ -117,7 +117,7 @@ def test_no_subsumption_has_a_counter_example(name, monkeypatch):
 
     def spy(self, verdict, general, specific):
         if result := proved(self, verdict, general, specific):
-            claims.add(tuple(conjoin(self.population.conditions[r]) for r in (general, specific)))
+            claims.add(tuple(conjoin(self.population.condition(r)) for r in (general, specific)))
         return result
 
     monkeypatch.setattr(Subsumption, "_proved", spy)

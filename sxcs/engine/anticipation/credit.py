@@ -53,7 +53,7 @@ class Anticipation(CreditScheme):
         self.stale = False
 
     def rehearse(self, rule: int) -> None:
-        record, action = self.population.rules[rule], self.population.keys[rule][0]
+        record, action = self.population.rules[rule], self.population.action(rule)
         tried = self.outcomes.tried(action)
         slots = tried[self.matched(np.array([rule]), tried)[0]]
         self.right[rule] = 0

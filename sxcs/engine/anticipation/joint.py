@@ -55,7 +55,7 @@ class JointRehearsal(SlopedRehearsal):
         return pack(both, sides.shape[1])
 
     def _trials(self, rule: int) -> tuple[int, Array]:
-        action, *numbers = self.population.keys[rule]
+        action, numbers = self.population.action(rule), self.population.numbers(rule)
         slots = members(self.memory.clauses.matches(numbers))
         slots = slots[slots < self.outcomes.usual.shape[1]]
         return action, slots[self.memory.visits[action, slots] > 0]

@@ -10,7 +10,6 @@ from ...primitives.types import Array
 from .. import kernels
 from ..action_selection import ActionSelection, Decision
 from ..fitness import FitnessScheme
-from ..selection import roulette
 from .kernels import best_pairs
 
 LEAVE, CLEAR, SET = 0, 1 << 8, 1 << 8 | 1  # As writes to the lowest bit.
@@ -49,7 +48,7 @@ class EvolvedRegister(ActionSelection):
             rules = self.population.rules.take(match_set)
             rules = rules[rules["action"] % self.actions == action]
             if self.parameters.action_selection == "roulette":
-                pair = rules["action"].item(roulette(rules, self.rng))
+                pair = rules["action"].item(kernels.roulette(rules, self.rng.random()))
             else:
                 pair = self.rng.choice(sorted(set(rules["action"].tolist())))
         return Decision(
@@ -77,7 +76,7 @@ class EvolvedRegister(ActionSelection):
     def _best_pairs(self, truth: Array, out: Array) -> Array:
         population, pairs = self.population, np.zeros((len(out), self.actions), np.int64)
         for row, best in enumerate(pairs):
-            match_set = kernels.match(population.clauses, population.top, truth, len(truth), row)
+            match_set = kernels.match(population.rows, truth, len(truth), row)
             self._vote(match_set, out[row], best)
         return pairs
 

@@ -77,7 +77,10 @@ class FormulaReview:
         predictions = np.nan_to_num(self.credit.arrays(memory.clauses.truth, design))
         values, regrets = self._judged(predictions, taken)
         returns = self._traces(steps, values, regrets)[0]
-        conditions = {population.numbers(r): population.conditions[r] for r in population.living()}
+        conditions = {
+            tuple(sorted(population.numbers(rule))): population.condition(rule)
+            for rule in population.living().tolist()
+        }
         conditions = {(): (), **conditions}
         if self.parameters.ga_niche != "off" and not self.discovery.condensing:
             surprises = np.abs(returns - values)
@@ -172,7 +175,7 @@ class FormulaReview:
         for at, action in np.ndindex(rules.shape):
             twin = population.twin(numbers[at], action)
             if twin is None:
-                twin = population.add(conditions[kept[at]], numbers[at], action, time)
+                twin = population.add(numbers[at], action, time)
                 self.credit.admit(twin)
             rules[at, action] = twin
         self.credit.set_formulas(rules, fit.weights[kept])
@@ -185,16 +188,12 @@ class FormulaReview:
         population, clauses, rng = self.population, self.memory.clauses, self.rng
         representation = self.discovery.representation
         variables = representation.language.variables
-        niche = kernels.match(
-            population.clauses, population.top, clauses.truth, len(clauses.trees), slot
-        )
+        niche = kernels.match(population.rows, clauses.truth, len(clauses.trees), slot)
         condition: Condition = ()
         if len(niche):
             choosy = rng.random() < CHOOSY
             at = self.discovery.selection(population.rules.take(niche), rng) if choosy else None
-            condition = population.conditions[
-                niche[rng.randrange(len(niche)) if at is None else at]
-            ]
+            condition = population.condition(niche[rng.randrange(len(niche)) if at is None else at])
         if rng.random() < 0.5:
             freed = rng.choice(variables)
             condition = tuple(clause for clause in condition if freed not in clause.variables)

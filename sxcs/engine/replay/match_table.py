@@ -69,7 +69,7 @@ class MatchTable:
         kin, copies = np.arange(len(self.living)), self["numerosity"]
         merit = self["accuracy"] * copies
         if by_condition:
-            conditions = map(population.numbers, self.living.tolist())
+            conditions = (tuple(sorted(population.numbers(r))) for r in self.living.tolist())
             kin = np.array([keys.setdefault(key, len(keys)) for key in conditions], int)
             merit = np.exp(np.bincount(kin, np.log(self["accuracy"])) / np.bincount(kin))[kin]
         total, greatest = merit * self.gather(self.tried / (self.spread(merit) + 1e-300))

@@ -190,6 +190,6 @@ class ValueReplay(Replay):
         population = self.population
         for rule in population.living().tolist():
             for action in range(len(self.memory.payoffs)):
-                missing = population.twin(list(population.numbers(rule)), action) is None
+                missing = population.twin(population.numbers(rule), action) is None
                 if missing and population.size < self.parameters.population_size:
-                    self.discovery.adopt(population.conditions[rule], action, time)
+                    self.discovery.adopt(population.condition(rule), action, time)

@@ -102,7 +102,7 @@ class LinearCredit(WidrowHoff):
         values = np.array([inputs.columns[v.name] for v in self.memory.variables], float)
         for rule in population.living().tolist():
             record = population.rules[rule]
-            rows = np.flatnonzero(inputs.holds(conjoin(population.conditions[rule])))
+            rows = np.flatnonzero(inputs.holds(conjoin(population.condition(rule))))
             own = -residuals(self.terms.design(values, rows), 0.0 * rows, self.weights[rule])
             share = max(record["fitness"], 1e-100)
             totals[rows, record["action"]] += share * own
