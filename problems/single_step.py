@@ -29,7 +29,7 @@ class SingleStepProblem(Problem, ABC):
         suggested: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(variables, actions, suggested)
-        self._forget_draws()
+        self._waiting = np.zeros(0), np.zeros(0)  # Observations and payoffs, drawn ahead.
         self._trial: tuple[Array, list[float]] | None = None
 
     @abstractmethod
@@ -109,7 +109,7 @@ class SingleStepProblem(Problem, ABC):
         self._waiting = inputs, payoffs
 
     def _forget_draws(self) -> None:
-        self._waiting: tuple[Array, Array] = np.zeros(0), np.zeros(0)
+        self._waiting = np.zeros(0), np.zeros(0)
 
     def _checked_sample(self, count: int, rng: np.random.Generator) -> Array:
         return self._shaped("sample", self.sample(count, rng), (count, len(self.variables)))

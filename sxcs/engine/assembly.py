@@ -95,7 +95,7 @@ def assemble(
         mutation,
     )
     memory = Memory(representation.language, actions, parameters.memory_size)
-    stream = Stream(rng)
+    stream = Stream(rng.getrandbits(64))
     population = Population(parameters, memory.clauses, make_deletion(parameters), stream)
     statistics = PayoffStatistics(parameters, memory)
     credit, fitness = schemes(population, statistics)
@@ -115,7 +115,7 @@ def assemble(
         representation,
         credit,
         fitness,
-        make_selection(parameters, stream),
+        make_selection(parameters),
         make_variation(population, memory, representation, rng),
         action_selection,
         subsumption,

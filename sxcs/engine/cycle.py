@@ -99,7 +99,7 @@ def run(
         payoff, expected, time = payoffs[at, action], array[0, action], time + 1
 
         # Reinforcement.
-        remembered = memory.record(slots, slot, action, payoff, np.bool_(False))
+        remembered = memory.record(slots, slot, action, payoff, False)
         span = memory.payoff_range(held.lowest, held.highest)
         threshold = statistics.error_threshold(settings.error_threshold, span)
         error = abs(payoff - expected)
@@ -209,14 +209,14 @@ def _insert(
     threshold: float,
 ) -> bool:
     """Add a child, or give its numerosity to a twin or a subsumer. False leaves it to a proof."""
-    child, one = brood.children[side], np.int64(1)
+    child = brood.children[side]
     numbers = brood.numbers[side, : child.length]
     rule = rows.twin(population, numbers, child.action)
     new = rule < 0
     if new:
         rule = rows.add(population, numbers, child.action, time, child.mother, child.father)
     else:
-        rows.change(population, rule, one)
+        rows.change(population, rule, 1)
     found = possible_subsumers(
         population.rules,
         population.clauses,
@@ -230,9 +230,9 @@ def _insert(
     )
     if len(found) == 0:
         return True
-    rows.change(population, rule, -one)
+    rows.change(population, rule, -1)
     if found[0, 1] == PROVED and found[0, 3] == REFUTED:
-        rows.change(population, found[0, 0], one)
+        rows.change(population, found[0, 0], 1)
         return True
     population.tally[0].births -= new
     return False

@@ -21,6 +21,7 @@ from .fitness import FitnessScheme
 from .parameters import Parameters
 from .population import Population
 from .protocols import Selection
+from .selection import roulette
 from .subsumption import Subsumption
 from .trial import Trial
 from .variation import Offspring, Variation
@@ -80,7 +81,7 @@ class Discovery:
 
     def breed(self, trial: Trial, niche: Array, time: int) -> None:
         """Run the GA once in a niche."""
-        population, rng = self.population, self.rng
+        population, rng = self.population, self.population.stream
         rivals = population.rules.take(niche)
         parents = niche.item(self.selection(rivals, rng)), niche.item(self.selection(rivals, rng))
         if self.condensing:
@@ -121,7 +122,7 @@ class Discovery:
         population, clauses, rng = self.population, self.memory.clauses, self.rng
         situation, parent = RememberedInput(self.memory, trial.slot), parents[0]
         if not self.representation.obeys_rates and rng.random() < BORROWING:
-            donor = kernels.roulette(population.rules, rng.random())
+            donor = roulette(population.rules, rng)
             condition = self.representation.borrow(population.condition(donor), situation, rng)
         else:
             crossed = self.variation.crossed(parents)

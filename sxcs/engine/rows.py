@@ -121,4 +121,4 @@ def delete(rows: Rows, votes: Array, excess: int, stream: Array) -> None:
             middle = (low + high) >> 1
             low, high = (low, middle) if votes[middle] > mark else (middle + 1, high)
         if rows.keys[low]:
-            change(rows, low, np.int64(-1))
+            change(rows, low, -1)

@@ -1,4 +1,4 @@
-"""The shipped ways to choose a parent. They draw from the stream that kernels share."""
+"""The shipped ways to choose a parent."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -9,24 +9,23 @@ from ..checks import breach
 from . import kernels
 from .parameters import Parameters
 from .protocols import Rules, Selection
-from .stream import Stream
 
 
-def roulette(stream: Stream, niche: Rules, rng: Random) -> int:
-    return kernels.roulette(niche, stream.random())
+def roulette(niche: Rules, rng: Random) -> int:
+    return kernels.roulette(niche, rng.random())
 
 
-def tournament(size: float, stream: Stream, niche: Rules, rng: Random) -> int:
+def tournament(size: float, niche: Rules, rng: Random) -> int:
     """`size` (tau) is the share of the niche that enters."""
-    return kernels.tournament(niche, size, stream.random())
+    return kernels.tournament(niche, size, rng.random())
 
 
-def make_selection(parameters: Parameters, stream: Stream) -> Selection:
+def make_selection(parameters: Parameters) -> Selection:
     if not isinstance(parameters.selection, str):
         return CheckedSelection(parameters.selection)
     if parameters.selection == "roulette":
-        return partial(roulette, stream)
-    return partial(tournament, float(parameters.tournament_size), stream)
+        return roulette
+    return partial(tournament, float(parameters.tournament_size))
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def snapshot(controller: Controller) -> dict[str, Any]:
         "internal": _internal_state(controller),
         "primitives": [p.name if p.shipped else {"custom": p.name} for p in language.primitives],
         "random": controller.rng.getstate()[1],
-        "stream": f"{population.stream.state.item():x}",
+        "stream": f"{population.stream.getstate():x}",
         "time": controller.time,
         **controller.statistics.snapshot(),
         "credit": controller.credit.snapshot(),
@@ -91,7 +91,7 @@ def restore(
     # Assembly has seeded the stream, which serves for a file that has none.
     rng.setstate((3, tuple(data["random"]), None))
     if "stream" in data:
-        controller.population.stream.state[0] = int(data["stream"], 16) % 2**64
+        controller.population.stream.setstate(int(data["stream"], 16) % 2**64)
 
     def tree(data: Any) -> Tree:
         return codec.tree_from_json(data, controller.state.variables, supplied)

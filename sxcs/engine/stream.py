@@ -1,26 +1,35 @@
 """Random draws that kernels and Python share. The generator is SplitMix64, kept in an array."""
 
-from collections.abc import Sequence
 from random import Random
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
 from ..memory.jit import formula, kernel, scrambled
 from ..primitives.types import Array
 
-Item = TypeVar("Item")
 
+class Stream(Random):
+    """A draw costs Python ten times what `Random`'s does, so only the cycle's own steps use it."""
 
-class Stream:
-    def __init__(self, rng: Random) -> None:
-        self.state = np.array([rng.getrandbits(64)], np.uint64)
+    def seed(self, a: Any = 0, version: int = 2) -> None:
+        self.state = np.array([a or 0], np.uint64)
 
     def random(self) -> float:
         return draw(self.state)
 
-    def choice(self, items: Sequence[Item]) -> Item:
-        return items[below(len(items), self.state)]
+    def getrandbits(self, k: int) -> int:
+        words = (int(self.random() * 2**32) << at for at in range(0, k, 32))
+        return sum(words) % (1 << k)
+
+    def choice(self, seq: Any) -> Any:
+        return seq[below(len(seq), self.state)]
+
+    def getstate(self) -> Any:
+        return self.state.item()
+
+    def setstate(self, state: Any) -> None:
+        self.seed(state)
 
 
 @kernel

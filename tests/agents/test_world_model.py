@@ -96,7 +96,7 @@ def test_a_small_memory_and_population_stay_bounded_and_sound():
         WorldModel(flags("abcdefghijklm"), 2, population_size=60, random_state=0),
         Random(0),
     )
-    model._learner.memory.limit = 64
+    model._learner.memory.limit = model._learner.memory.tally["limit"] = 64
     for _ in range(500):
         before = [rng.randrange(2) for _ in range(13)]
         model.observe(before, rng.randrange(2), before[::-1])

@@ -10,6 +10,7 @@ from ...primitives.types import Array
 from .. import kernels
 from ..action_selection import ActionSelection, Decision
 from ..fitness import FitnessScheme
+from ..selection import roulette
 from .kernels import best_pairs
 
 LEAVE, CLEAR, SET = 0, 1 << 8, 1 << 8 | 1  # As writes to the lowest bit.
@@ -48,7 +49,7 @@ class EvolvedRegister(ActionSelection):
             rules = self.population.rules.take(match_set)
             rules = rules[rules["action"] % self.actions == action]
             if self.parameters.action_selection == "roulette":
-                pair = rules["action"].item(kernels.roulette(rules, self.rng.random()))
+                pair = rules["action"].item(roulette(rules, self.rng))
             else:
                 pair = self.rng.choice(sorted(set(rules["action"].tolist())))
         return Decision(
