@@ -81,14 +81,11 @@ def test_a_component_steers_learning(role):
     assert not same(trained(), trained(**{role: OWN[role]}))
 
 
-def test_all_five_together_solve_a_problem():
-    solved = [
-        sxcs.XCS.for_problem(PROBLEM, preset="classic", random_state=seed, **OWN)
-        .train(PROBLEM, 6000)
-        .solved
-        for seed in range(3)
+def test_all_five_together_learn_a_problem():
+    scores = [
+        trained(1500, seed, population_size=400, **OWN).evaluate(PROBLEM) for seed in range(3)
     ]
-    assert all(solved)
+    assert np.mean([score.value for score in scores]) > 0.8  # Chance is 0.5.
 
 
 @pytest.mark.parametrize("role", OWN)

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from random import Random
 from typing import Any
 
 from deap import gp
@@ -22,7 +21,7 @@ _REMEDY = "pass its set as primitives=, or let it draw from sxcs.to_deap's set"
 
 
 def varied(
-    operator: DeapOperator, parents: Sequence[Condition], language: Language, rng: Random
+    operator: DeapOperator, parents: Sequence[Condition], language: Language
 ) -> list[Condition]:
     """A child for each parent. One that breaks the types or the limits gives way to its parent."""
     for _ in range(ATTEMPTS):

@@ -52,7 +52,7 @@ class TreeConditions(Representation):
 
     def cross(self, a: Condition, b: Condition, rng: Random) -> tuple[Condition, Condition]:
         if self.crossover:
-            first, second = varied(self.crossover, (a, b), self.language, rng)
+            first, second = varied(self.crossover, (a, b), self.language)
             return first, second
         if a and b and rng.random() < self.subtree_share:
             return self.swap_subtrees(a, b, rng)
@@ -70,7 +70,7 @@ class TreeConditions(Representation):
         """Drop, add, join or vary clauses. The result matches the current input."""
         if self.mutation:
             if rng.random() < self.mutation_rate:
-                (condition,) = varied(self.mutation, (condition,), self.language, rng)
+                (condition,) = varied(self.mutation, (condition,), self.language)
             return self.borrow(condition, situation, rng)
         dropping = self.mutation_rate * DROPPING
         clauses = [clause for clause in condition if rng.random() >= dropping]

@@ -1,12 +1,15 @@
 """Random draws that kernels and Python share. The generator is SplitMix64, kept in an array."""
 
+from collections.abc import Sequence
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..memory.jit import formula, kernel, scrambled
 from ..primitives.types import Array
+
+Item = TypeVar("Item")
 
 
 class Stream(Random):
@@ -22,7 +25,7 @@ class Stream(Random):
         words = (int(self.random() * 2**32) << at for at in range(0, k, 32))
         return sum(words) % (1 << k)
 
-    def choice(self, seq: Any) -> Any:
+    def choice(self, seq: Sequence[Item]) -> Item:  # type: ignore[override]
         return seq[below(len(seq), self.state)]
 
     def getstate(self) -> Any:

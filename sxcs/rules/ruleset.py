@@ -29,7 +29,7 @@ class RuleSet(Model):
     rule's counts on the training rows and on others.
 
     Two rule sets are equal when they print the same rules, whatever their figures and a list's
-    probabilities. docs/exports.md describes both forms.
+    probabilities. docs/rules.md describes both forms.
     """
 
     @classmethod

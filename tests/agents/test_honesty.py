@@ -69,7 +69,8 @@ def test_a_played_score_is_from_fresh_episodes_and_has_an_error():
     agent = XCS.for_problem(env, random_state=0)
     outcome = agent.train(env, 40, seed=0)
     score = agent.evaluate(env, agent.rules(), seed=0, episodes=400)
-    assert len(set(seeds)) == len(seeds)
+    # Tuning may play one episode with several lists, but no score comes from such an episode.
+    assert all(seeds.count(seed) == 1 for seed in seeds[-400 - 100 :])
     assert score.error == pytest.approx(0.95 / 20, rel=0.1)
     assert outcome.rules_error == pytest.approx(0.95 / 10, rel=0.2)
     assert outcome.rules_solved is False

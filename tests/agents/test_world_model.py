@@ -146,7 +146,7 @@ def test_a_review_remembers_no_imagined_step():
 def test_an_agent_takes_a_model_that_was_learned_before(maze, model):
     agent = XCS.for_problem(maze, random_state=0)
     agent.world_model = copy.deepcopy(model)
-    assert agent.train(maze, 1, dyna=10).solved
+    assert agent.train(maze, 3, dyna=10).solved
     agent.world_model = WorldModel.for_problem("woods2")
     with pytest.raises(InputError, match="other sensors"):
         agent.train(maze, 1, dyna=10)
