@@ -21,12 +21,13 @@ from .fitness import FitnessScheme
 from .parameters import Parameters
 from .population import Population
 from .protocols import Selection
-from .selection import roulette
 from .subsumption import Subsumption
 from .trial import Trial
 from .variation import Offspring, Variation
 
 BORROWING = 0.6  # The share of repaired offspring that start from a fit rule of any niche.
+# That is the most accurate of one draw for so many variables: on a wide input most fit by chance.
+VARIABLES_A_DONOR = 14
 SPECIFY_EXPERIENCE = 20  # N_sp
 SPECIFY_CHANCE = 0.5  # P_sp
 
@@ -122,7 +123,10 @@ class Discovery:
         population, clauses, rng = self.population, self.memory.clauses, self.rng
         situation, parent = RememberedInput(self.memory, trial.slot), parents[0]
         if not self.representation.obeys_rates and rng.random() < BORROWING:
-            donor = roulette(population.rules, rng)
+            draws = max(len(self.memory.variables) // VARIABLES_A_DONOR, 1)
+            donor = kernels.donor(
+                population.rules[: population.top], draws, population.stream.state
+            )
             condition = self.representation.borrow(population.condition(donor), situation, rng)
         else:
             crossed = self.variation.crossed(parents)

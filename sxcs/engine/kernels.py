@@ -11,6 +11,7 @@ from ..memory.jit import ONE, formula, kernel, popcount
 from ..primitives.types import Array
 from ..search.objective import Objective, loss
 from .rows import Rows
+from .stream import spin
 
 SLOWEST_FADING = 0.05  # Of the learning rate, for fitness by confidence.
 BY_NUMEROSITY, BY_FITNESS, BY_CONFIDENCE = range(3)  # How a prediction array weighs rules.
@@ -256,6 +257,20 @@ def roulette(niche: Array, draw: float) -> int:
             if left < 0:
                 return at
     return last
+
+
+@kernel
+def donor(rules: Array, entrants: int, stream: Array) -> int:
+    """The most accurate of some rules that are drawn by fitness."""
+    wheel, total, best = np.empty(len(rules), np.float64), 0.0, -1
+    for at in range(len(rules)):
+        total += rules[at].fitness + TINY if rules[at].numerosity else 0.0
+        wheel[at] = total
+    for _ in range(entrants):
+        at = spin(wheel, stream)
+        if best < 0 or rules[at].accuracy > rules[best].accuracy:
+            best = at
+    return best
 
 
 @kernel

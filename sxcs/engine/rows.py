@@ -7,7 +7,7 @@ import numpy as np
 from ..memory.clauses import ALWAYS, NEVER
 from ..memory.jit import ONE, formula, kernel, scrambled
 from ..primitives.types import Array
-from .stream import draw
+from .stream import spin
 
 INITIAL_FITNESS = 0.01  # F_I
 FITNESS_REDUCTION = 0.1  # An offspring's share of the fitness of one copy of its parents.
@@ -116,9 +116,6 @@ def delete(rows: Rows, votes: Array, excess: int, stream: Array) -> None:
         total += votes[row]
         votes[row] = total
     for _ in range(min(excess, 2)):
-        low, high, mark = 0, len(votes) - 1, draw(stream) * total
-        while low < high:
-            middle = (low + high) >> 1
-            low, high = (low, middle) if votes[middle] > mark else (middle + 1, high)
-        if rows.keys[low]:
-            change(rows, low, -1)
+        loser = spin(votes, stream)
+        if rows.keys[loser]:
+            change(rows, loser, -1)

@@ -45,3 +45,13 @@ def draw(stream: Array) -> float:
 @formula
 def below(count: int, stream: Array) -> int:
     return int(draw(stream) * count)
+
+
+@formula
+def spin(wheel: Array, stream: Array) -> int:
+    """A place on a roulette wheel, which is given as running totals."""
+    low, high, mark = 0, len(wheel) - 1, draw(stream) * wheel[-1]
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (low, middle) if wheel[middle] > mark else (middle + 1, high)
+    return low

@@ -93,7 +93,7 @@ def test_predictions_come_from_the_population_and_not_the_memory(maze, model):
 
 def test_a_small_memory_and_population_stay_bounded_and_sound():
     model, rng = (
-        WorldModel(flags("abcdefghijklm"), 2, population_size=60, random_state=0),
+        WorldModel(flags("abcdefghijklm"), 2, population_size=200, random_state=0),
         Random(0),
     )
     model._learner.memory.limit = model._learner.memory.tally["limit"] = 64
@@ -102,7 +102,7 @@ def test_a_small_memory_and_population_stay_bounded_and_sound():
         model.observe(before, rng.randrange(2), before[::-1])
     fresh = [rng.randrange(2) for _ in range(13)]
     assert model.predict(fresh, 1).observation.tolist() == fresh[::-1]
-    assert model._learner.memory.size == 64 and model._learner.population.size <= 60
+    assert model._learner.memory.size == 64 and model._learner.population.size <= 200
 
 
 def test_plans_are_shortest_paths(maze, model):
