@@ -119,7 +119,7 @@ class Labels(Task):
             evolution.compete(search.answered(found), search.nodes(found))
         if search.cost(found) < 0.99 * self.best_cost:
             self.best_at, self.best_cost = done, search.cost(found)
-        return done - self.best_at >= max(min(PATIENCE, 4 * memory.size), self.best_at / 2)
+        return done - self.best_at >= max(min(PATIENCE, memory.size), self.best_at / 2)
 
     def finish(self) -> Learned:
         search, finalists = self.search, self._finalists()

@@ -31,7 +31,7 @@ STALLED_BITS = 10.0  # A round that saves less has found nothing.
 # In halvings of the squared error: what evolved terms must gain on the best list without them, and
 # what a formula must gain on a plain sum to be taken for the law with no such list made.
 DECISIVE, LAW = 0.1, 2.0
-SEARCH_ROWS = 2000  # Pieces are found on a sample, and then fitted to all the rows.
+SEARCH_ROWS = 1500  # Pieces are found on a sample, and then fitted to all the rows.
 
 
 def load_quantity(controller: Controller, inputs: Inputs, targets: Array) -> None:
@@ -93,7 +93,8 @@ class Quantity(Task):
             if planar_starts := list(map(search.start, planar)):
                 best = cheapest([best, search.refine(cheapest(planar_starts))])
         self.drafts = []
-        self._keep(self.table, search.prune(best))
+        if first or best.pieces != before.pieces:
+            self._keep(self.table, search.prune(best))
         return not first and self.best.cost > before.cost - STALLED_BITS
 
     def finish(self) -> Learned:

@@ -17,7 +17,8 @@ from .formulas import plainer
 from .table import Table
 
 MOST_TERMS = 3
-EFFORT = 0.25  # Of each search for one more term, against that for a whole law.
+# Of the search for a whole law, and of each for one more term, against that for labels.
+LAW_EFFORT, EFFORT = 0.7, 0.15
 WORTH = 0.1  # The share of the squared error that an evolved term has to remove.
 
 
@@ -42,7 +43,7 @@ class TermSearch:
 
     def law(self) -> Tree | None:
         """One expression that, scaled and shifted, does better than a sum of all the columns."""
-        return self._best(self.columns[:0], self._criterion(self.columns).baseline, 1.0)
+        return self._best(self.columns[:0], self._criterion(self.columns).baseline, LAW_EFFORT)
 
     def terms(self) -> list[Tree]:
         """Expressions that each add much to such a sum."""

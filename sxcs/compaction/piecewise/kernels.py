@@ -14,7 +14,7 @@ from ...primitives.types import Array
 
 MAX_TERMS = 12
 SHRINKAGE = 10.0  # The precision of a prior on standardised slopes: a typical one is 0.3.
-COARSE_CUTS = 16  # Tried along each axis; the best few axes are then cut at every nearby value.
+COARSE_CUTS = 12  # Tried along each axis; the best few axes are then cut at every nearby value.
 
 
 class CodingCost(NamedTuple):
