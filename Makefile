@@ -66,8 +66,8 @@ bench-long: $(VENV)/installed-bench
 		--learners sxcs,points,ripper,figs,ebm $(BENCH)/readable-peers.json
 	$(BIN)/python benchmarks/tables.py --tables light-sensors \
 		--learners sxcs,xcsf,exstracs,gplearn $(BENCH)/slow-peers.json
-	$(BIN)/python benchmarks/rewards.py --problems multiplexer-135,multiplexer-264 \
-		$(BENCH)/large-multiplexers.json
+	$(BIN)/python benchmarks/rewards.py --problems multiplexer-264,multiplexer-521 \
+		$(ONCE)/large-multiplexers.json
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -7,23 +7,33 @@ import sxcs
 from sxcs.agents.policies import RulePolicy
 from sxcs.problems import make
 
-# The most trials that meet the bar, by preset. None is measured without a bar.
+LEARNERS = {
+    "default": {},
+    "classic": {"preset": "classic"},
+    "ternary": {"preset": "classic", "conditions": "ternary"},
+}
+# The most trials that meet the bar, by learner. None is measured without a bar.
 BARS: dict[str, dict[str, int | None]] = {
-    "multiplexer-6": {"default": None, "classic": 3_000},
-    "multiplexer-11": {"default": None, "classic": 10_000},
-    "multiplexer-20": {"default": 5_000, "classic": 40_000},
+    "multiplexer-6": {"default": None, "classic": 3_000, "ternary": 3_000},
+    "multiplexer-11": {"default": None, "classic": 10_000, "ternary": 10_000},
+    "multiplexer-20": {"default": 5_000, "classic": 40_000, "ternary": None},
     "multiplexer-37": {"default": 10_000},
     "multiplexer-70": {"default": 25_000},
     "carry-12": {"default": 30_000},
     "parity-multiplexer-18": {"default": 100_000},
     "maze5": {"default": None},
-    "multiplexer-135": {"default": 75_000},
+    "multiplexer-135": {"default": 25_000},
     "multiplexer-264": {"default": 250_000},
+    "multiplexer-521": {"default": None},
 }
 USUAL, QUICK = list(BARS)[:-2], list(BARS)[:2]
 # How many times less CPU than xcsf meets the bar.
-RACES = {"multiplexer-20": {"default": 30, "classic": 3}, "maze5": {"default": 1}}
-BESIDE_XCSF = (*QUICK, *RACES)
+RACES = {
+    "multiplexer-6": {"ternary": 1},
+    "multiplexer-11": {"ternary": 1},
+    "multiplexer-20": {"default": 30, "classic": 10},
+    "maze5": {"default": 1},
+}
 LEEWAY = 2  # A run goes on to this many times its bar, so that a near miss shows as one.
 
 
@@ -33,11 +43,11 @@ def main() -> None:
         "--problems",
         type=some_of(BARS),
         metavar="A,B",
-        help="by default all but multiplexer-135 and multiplexer-264",
+        help="by default all but multiplexer-264 and multiplexer-521",
     )
     parser.add_argument(
         "--presets",
-        type=some_of(["default", "classic"]),
+        type=some_of(LEARNERS),
         metavar="A,B",
         help="by default those that have a bar; classic takes hours on the larger multiplexers",
     )
@@ -49,11 +59,11 @@ def main() -> None:
         for preset in arguments.presets or BARS[name]:
             bar = BARS[name].get(preset)
             runs[preset] = solve(
-                with_sxcs, name, arguments.seeds, bar and LEEWAY * bar, preset=preset
+                with_sxcs, name, arguments.seeds, bar and LEEWAY * bar, **LEARNERS[preset]
             )
             if bar:
                 report.bar(f"{name}, {preset}: trials", runs[preset]["trials"], "at most", bar)
-        if name in BESIDE_XCSF:
+        if name in RACES:
             runs["xcsf"] = solve(with_xcsf, name, arguments.seeds)
             race(report, name, runs)
         rows += [{"problem": name, "learner": learner, **run} for learner, run in runs.items()]
