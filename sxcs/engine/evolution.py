@@ -8,7 +8,7 @@ import numpy as np
 
 from ..conditions.base import Condition
 from ..conditions.literals import as_cut
-from ..conditions.readability import is_readable
+from ..conditions.readability import MOST_COLUMNS, is_readable
 from ..memory.bitsets import members
 from ..primitives.tree import Tree
 from ..primitives.types import Array
@@ -94,9 +94,12 @@ class NicheEvolution:
             crossover = self.population.parameters.crossover_rate
             effort = 1 / self.memory.actions if self.memory.actions > 2 else 1
             search = Evolution(self.memory, criterion, seeds, crossover, self.rng, effort)
-            if columns := search.variation.columns:
+            if len(columns := search.variation.columns) > MOST_COLUMNS:
                 values = np.array(list(map(search.inputs.evaluate, columns)))
-                search.compete(plain_odds(values, np.isin(search.judge.slots, hits)), 0)
+                odds, telling = plain_odds(values, np.isin(search.judge.slots, hits))
+                # A sum of fewer may be the likeness of a law. This many no expression can hold.
+                if telling > MOST_COLUMNS:
+                    search.compete(odds, 0)
             self.searches[key] = search, action, target
 
     def _rules(

@@ -34,7 +34,7 @@ NOISE, NOISY_MIN_ROWS = 0.005, 4  # The share of errors past which a rule needs 
 AMPLE_ROWS, DEAREST = 1000, 2.0
 NEARLY_FAULTLESS = 0.99
 SHAKES = 3
-RESHAPES = 4  # Tries at a new shape for each rule of the final list, in each sweep.
+RESHAPES, RESHAPE_SWEEPS = 4, 3  # Tries at a new shape for each final rule, in each of the sweeps.
 
 
 def load_labels(controller: Controller, inputs: Inputs, labels: Array, weights: Array) -> None:
@@ -124,7 +124,9 @@ class Labels(Task):
     def finish(self) -> Learned:
         search, finalists = self.search, self._finalists()
         if self.guided:
-            finalists.append(search.refine(min(finalists, key=search.cost), RESHAPES))
+            finalists.append(
+                search.refine(min(finalists, key=search.cost), RESHAPES, RESHAPE_SWEEPS)
+            )
             finalists.append(search.shaken(finalists[-1], SHAKES, reshapes=1))
         chosen = search.rounded(steadiest(finalists, search))
         stop = self.watch.deadline(1, GRACE)

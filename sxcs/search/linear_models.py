@@ -9,6 +9,7 @@ from ..primitives.tree import Tree
 from ..primitives.types import Array
 
 SETTLED = 0.05  # Twice the nats that a Newton step must promise for another to follow.
+SURE = 9.0  # A weight's squared z-score that chance seldom gives.
 WILD = 100.0  # Mean deviations, past which a value would only spoil a fit.
 
 
@@ -85,10 +86,11 @@ def logistic(
     return coefficients, covariance
 
 
-def plain_odds(columns: Array, labels: Array) -> Array:
-    """The log-odds of some labels by a weighted sum of all the columns."""
+def plain_odds(columns: Array, labels: Array) -> tuple[Array, int]:
+    """The log-odds of labels by a weighted sum of all the columns, and how many surely count."""
     design = np.vstack([standardised(columns)[0].clip(-WILD, WILD), np.ones(len(labels))])
-    return logistic(design, 1.0 * labels, np.ones(len(design)))[0] @ design  # type: ignore[no-any-return]
+    weights, covariance = logistic(design, 1.0 * labels, np.ones(len(design)))
+    return weights @ design, int((weights**2 > SURE * covariance.diagonal())[:-1].sum())
 
 
 def most_telling(columns: Array, targets: Array, limit: int) -> Array:
