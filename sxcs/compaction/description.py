@@ -83,7 +83,8 @@ class Description:
         default, errors, fewest = self._tally(rules.entries)
         if fewest < self.min_rows:
             return math.inf
-        odd = default != self.commonest and not self.exact
+        catch_all = not all(entry.numbers for entry in rules.entries)  # A default in disguise.
+        odd = (default != self.commonest or catch_all) and not self.exact
         return self.theory_bits(rules) + self.error_bits(errors) + ODD_DEFAULT_BITS * odd
 
     def supported(self, rules: DecisionList) -> DecisionList:

@@ -232,7 +232,7 @@ class RuleLearner(SavedLearner):
     def _keep(self, learned: Learned, form: ListForm | PointsForm, given: Rows) -> None:
         """Set `rules_` and `front_`, each with its figures."""
         language = self._controller.representation.language
-        chosen = form.completed(learned.rules, language)
+        chosen = form.completed(learned.rules, language, chosen=True)
         others = [form.completed(r, language) for r in learned.front if r is not learned.rules]
         by_size = {(len(rules), rules.size): rules for rules in [*others, chosen]}
         classes = form.controls.classes

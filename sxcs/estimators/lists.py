@@ -68,7 +68,7 @@ class ListForm:
         task = partial(MonotoneLabels, slopes=controls.slopes) if controls.slopes else Labels
         return partial(task, wishes=self.wishes, labels=controls.classes)
 
-    def completed(self, rules: RuleSet, language: Language) -> RuleSet:
+    def completed(self, rules: RuleSet, language: Language, chosen: bool = False) -> RuleSet:
         """A learned list with the pinned rules, the constraints and the probabilities."""
         controls, slopes = self.controls, self.controls.slopes
         if controls.classes:
@@ -76,7 +76,7 @@ class ListForm:
         elif slopes:
             rules = monotone_formulas(rules, self.loaded, language, slopes, controls.clamp)
         rules = replace(rules, rules=(*controls.pinned, *rules), classes=controls.classes)
-        if self.sampled:
+        if chosen and self.sampled:  # For the whole front it would take longer than learning.
             rules = recut(rules, self.rows, language, len(controls.pinned), controls.stakes)
         if not controls.classes:
             return rules

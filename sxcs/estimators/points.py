@@ -54,9 +54,9 @@ class PointsForm:
         whole = on(self.rows) if self.sampled else None
         return partial(Scorecard, wishes=self.wishes, builder=on(rows), whole=whole)
 
-    def completed(self, rules: RuleSet, language: Language) -> RuleSet:
+    def completed(self, rules: RuleSet, language: Language, chosen: bool = False) -> RuleSet:
         pinned = len(self.controls.pinned)
-        return recut(rules, self.rows, language, pinned, None) if self.sampled else rules
+        return recut(rules, self.rows, language, pinned, None) if chosen and self.sampled else rules
 
     def estimated(self, rules: RuleSet, language: Language) -> RuleSet:
         if not self.controls.classes:

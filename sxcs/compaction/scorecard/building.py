@@ -16,7 +16,7 @@ from ...rules.ruleset import RuleSet
 from ..monotone import Slopes
 from .card import Card
 from .pool import Pool
-from .search import Candidate, search
+from .search import ROW_PRICE, Candidate, search
 from .spelling import DOUBLINGS, Speller
 
 FEWEST_ROWS = 10
@@ -96,13 +96,16 @@ class Builder:
         return Speller(pool, self.empty, self.frame, self.counted, self.centre, self.unit)
 
     def refitted(self, found: Candidate, pool: Pool) -> Candidate:
-        """A card from other rows, with its points fitted to these."""
+        """A card from other rows, fitted to these, less the terms that they do not bear out."""
         card, empty = found.card.copy(), self.empty
         card.targets, card.weights, card.offset = empty.targets, empty.weights, empty.offset
         columns = [pool.column_on(self.rows.inputs, term) for term in card.terms[1:]]
         card.columns = [*empty.columns, *columns]
         card.totals = empty.offset + card.points.T @ np.array(card.columns, float)
         card.fit()
+        price = ROW_PRICE * card.weights.sum()
+        while len(card) and (needs := card.needs()[1:].sum(axis=1)).min() < price:
+            card.drop(1 + int(needs.argmin()))
         return found._replace(card=card, trust=1.0)
 
     def _category_sets(self, language: Language) -> Iterator[Tree]:
