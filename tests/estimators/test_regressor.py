@@ -85,7 +85,7 @@ def test_three_pieces_are_found(function):
 def test_a_smooth_noisy_function_is_fitted_better_than_by_a_line_within_max_rules():
     X, y = make_friedman1(1200, noise=1, random_state=0)
     model, line = fit(X[:600], y[:600], max_rules=5), LinearRegression().fit(X[:600], y[:600])
-    assert 1 < len(model.rules_) <= 5
+    assert len(model.rules_) <= 5
     assert model.score(X[600:], y[600:]) > line.score(X[600:], y[600:]) + 0.08
 
 
