@@ -2,12 +2,12 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ..primitives.errors import InputError
-from .arguments import PrimitivesFile, TableFile
+from .arguments import CONDITIONS, PrimitivesFile, TableFile, check_jobs, flag, workers
 from .command import note
 from .output import check_writable
 from .reading.layout import Layout
@@ -26,10 +26,6 @@ class Task(StrEnum):
     REGRESS = "regress"
 
 
-def _flag(panel: str, metavar: str | None, help: str, **options: Any) -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel=panel, **options)
-
-
 def fit(
     table: TableFile,
     target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")],
@@ -40,7 +36,7 @@ def fit(
     ] = False,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Same seed, same rules.")] = 0,
     form: Annotated[
-        Form, _flag(_RULES, "FORM", "list: the first true rule decides. points: a scorecard.")
+        Form, flag(_RULES, "FORM", "list: the first true rule decides. points: a scorecard.")
     ] = Form.LIST,
     primitives: PrimitivesFile = None,
     with_: Annotated[
@@ -52,85 +48,82 @@ def fit(
         ),
     ] = None,
     categorical: Annotated[
-        list[str] | None, _flag(_COLUMNS, "A,B", "Read these, or all, as categories.")
+        list[str] | None, flag(_COLUMNS, "A,B", "Read these, or all, as categories.")
     ] = None,
-    ignore: Annotated[list[str] | None, _flag(_COLUMNS, "A,B", "Leave these out.")] = None,
+    ignore: Annotated[list[str] | None, flag(_COLUMNS, "A,B", "Leave these out.")] = None,
     units: Annotated[
-        list[str] | None, _flag(_COLUMNS, "A=kg,B=l", "Units, which keep unlike things apart.")
+        list[str] | None, flag(_COLUMNS, "A=kg,B=l", "Units, which keep unlike things apart.")
     ] = None,
     order: Annotated[
-        list[str] | None, _flag(_COLUMNS, "COLUMN=A,B,C", "Its categories, from low to high.")
+        list[str] | None, flag(_COLUMNS, "COLUMN=A,B,C", "Its categories, from low to high.")
     ] = None,
-    weight: Annotated[str | None, _flag(_COLUMNS, "COLUMN", "Each row's weight.")] = None,
+    weight: Annotated[str | None, flag(_COLUMNS, "COLUMN", "Each row's weight.")] = None,
     task: Annotated[
-        Task | None, _flag(_COLUMNS, None, "Whether a numeric target is a class or a quantity.")
+        Task | None, flag(_COLUMNS, None, "Whether a numeric target is a class or a quantity.")
     ] = None,
-    test: Annotated[Path | None, _flag(_CHECKS, "FILE", "Score the rules on this table.")] = None,
-    cv: Annotated[int | None, _flag(_CHECKS, "K", "Cross-validate in K folds.", min=2)] = None,
-    conditions: Annotated[
-        str | None, _flag(_RULES, "KIND", "tree (the default), messy, ternary or interval.")
-    ] = None,
-    max_rules: Annotated[int | None, _flag(_RULES, "N", "At most N rules.")] = None,
-    max_clauses: Annotated[int | None, _flag(_RULES, "N", "At most N clauses a rule.")] = None,
-    max_depth: Annotated[int | None, _flag(_RULES, "N", "At most N levels in a tree.")] = None,
-    min_rows: Annotated[int | None, _flag(_RULES, "N", "A rule decides at least N rows.")] = None,
+    test: Annotated[Path | None, flag(_CHECKS, "FILE", "Score the rules on this table.")] = None,
+    cv: Annotated[int | None, flag(_CHECKS, "K", "Cross-validate in K folds.", min=2)] = None,
+    conditions: Annotated[str | None, flag(_RULES, "KIND", CONDITIONS)] = None,
+    max_rules: Annotated[int | None, flag(_RULES, "N", "At most N rules.")] = None,
+    max_clauses: Annotated[int | None, flag(_RULES, "N", "At most N clauses a rule.")] = None,
+    max_depth: Annotated[int | None, flag(_RULES, "N", "At most N levels in a tree.")] = None,
+    min_rows: Annotated[int | None, flag(_RULES, "N", "A rule decides at least N rows.")] = None,
     max_weights: Annotated[
-        int | None, _flag(_RULES, "N", "At most N columns in a test with fitted weights.")
+        int | None, flag(_RULES, "N", "At most N columns in a test with fitted weights.")
     ] = None,
     parsimony: Annotated[
-        float | None, _flag(_RULES, "X", "Above 1 for fewer rules, below 1 for more.")
+        float | None, flag(_RULES, "X", "Above 1 for fewer rules, below 1 for more.")
     ] = None,
     front: Annotated[
         bool,
         typer.Option("--front", help="List the best model at each size.", rich_help_panel=_RULES),
     ] = False,
     pick: Annotated[
-        int | None, _flag(_RULES, "ROW", "Print and save this row of the front.", min=1)
+        int | None, flag(_RULES, "ROW", "Print and save this row of the front.", min=1)
     ] = None,
     start_from: Annotated[
-        Path | None, _flag(_RULES, "RULES", "Start from a model's rules, or a text file's.")
+        Path | None, flag(_RULES, "RULES", "Start from a model's rules, or a text file's.")
     ] = None,
     costs: Annotated[
         list[str] | None,
-        _flag(_CONTROLS, "COSTS", "bad=5 for a missed bad, or TRUE:ANSWER=5. Others cost 1."),
+        flag(_CONTROLS, "COSTS", "bad=5 for a missed bad, or TRUE:ANSWER=5. Others cost 1."),
     ] = None,
     monotone: Annotated[
         list[str] | None,
-        _flag(_CONTROLS, "A=CLASS", "Raising A never makes CLASS less likely; or A=+1, A=-1."),
+        flag(_CONTROLS, "A=CLASS", "Raising A never makes CLASS less likely; or A=+1, A=-1."),
     ] = None,
     pin: Annotated[
-        Path | None, _flag(_CONTROLS, "RULES", "Keep these rules as written, and learn round them.")
+        Path | None, flag(_CONTROLS, "RULES", "Keep these rules as written, and learn round them.")
     ] = None,
     no_arithmetic: Annotated[
-        list[str] | None, _flag(_CONTROLS, "A,B", "Test these, or all, only against constants.")
+        list[str] | None, flag(_CONTROLS, "A,B", "Test these, or all, only against constants.")
     ] = None,
     clamp: Annotated[
-        str | None, _flag(_CONTROLS, "LOW,HIGH", "Hold a quantity within these, or its range.")
+        str | None, flag(_CONTROLS, "LOW,HIGH", "Hold a quantity within these, or its range.")
     ] = None,
-    preset: Annotated[str | None, _flag(_LEARNING, "NAME", "classic is XCS as published.")] = None,
+    preset: Annotated[str | None, flag(_LEARNING, "NAME", "classic is XCS as published.")] = None,
     class_weight: Annotated[
-        str | None, _flag(_CONTROLS, "WEIGHTS", "balanced, or such as bad=5,good=1.")
+        str | None, flag(_CONTROLS, "WEIGHTS", "balanced, or such as bad=5,good=1.")
     ] = None,
-    trials: Annotated[int | None, _flag(_LEARNING, "N", "Stop after N trials.")] = None,
+    trials: Annotated[int | None, flag(_LEARNING, "N", "Stop after N trials.")] = None,
     time_limit: Annotated[
-        float | None, _flag(_LEARNING, "SECONDS", "Stop each fit after this long.")
+        float | None, flag(_LEARNING, "SECONDS", "Stop each fit after this long.")
     ] = None,
     islands: Annotated[
-        int | None, _flag(_LEARNING, "N", "Merge N populations that learned apart.")
+        int | None, flag(_LEARNING, "N", "Merge N populations that learned apart.")
     ] = None,
     jobs: Annotated[
-        int | None, _flag(_LEARNING, "N", "Processes for islands and folds; -1 is one a core.")
+        int | None, flag(_LEARNING, "N", "Processes for islands and folds; -1 is one a core.")
     ] = None,
     scheduler: Annotated[
-        str | None, _flag(_LEARNING, "ADDRESS", "Run islands and folds on this Dask cluster.")
+        str | None, flag(_LEARNING, "ADDRESS", "Run islands and folds on this Dask cluster.")
     ] = None,
 ) -> None:
     """Learn rules from a table and print them."""
     check_writable(out, table, test, primitives, pin)
     if rules_only and out is None:
         raise InputError("--rules-only says what to save, so it needs --out")
-    if jobs == 0:
-        raise InputError("--jobs cannot be 0: give a number of processes, or -1 for one a core")
+    check_jobs(jobs)
 
     from . import controls, learning
     from .domain import describe_use, put_in_order, read_primitives, read_units, shipped_sets
@@ -190,7 +183,7 @@ def fit(
         n_jobs=jobs,
         random_state=seed,
     )
-    with learning.workers(scheduler):
+    with workers(scheduler):
         learning.train(model, seen, "learning")
         rules = model.rules_ = picked(model.front_, pick) if pick else model.rules_
         unseen: dict[str, list[HeldOut]] = {}

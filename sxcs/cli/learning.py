@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -70,14 +70,6 @@ def estimator(regress: bool, **options: Any) -> Any:
 
     kind = Regressor if regress else Classifier
     return kind(**{name: value for name, value in options.items() if value is not None})
-
-
-def workers(scheduler: str | None) -> AbstractContextManager[Any]:
-    if scheduler is None:
-        return nullcontext()
-    from ..running.cluster import cluster
-
-    return cluster(scheduler)
 
 
 def train(model: Any, rows: Sample, title: str | None, classes: Any = None) -> None:

@@ -10,7 +10,7 @@ import typer
 
 from ..primitives.errors import InputError
 from ..rules.files import write_whole
-from .arguments import PrimitivesFile
+from .arguments import CONDITIONS, PrimitivesFile, check_jobs, flag, workers
 from .output import check_writable, write
 
 _LEARNING, _SEEDS, _RESULTS = "Learning", "Several seeds", "Results"
@@ -29,12 +29,8 @@ _NOT_SETTINGS = {
 }
 
 
-def _flag(panel: str, metavar: str | None, help: str, *names: str, **options: Any) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, **options)
-
-
-Jobs = Annotated[int | None, _flag(_SEEDS, "N", "Processes for the seeds; -1 is one a core.")]
-Scheduler = Annotated[str | None, _flag(_SEEDS, "ADDRESS", "Run the seeds on this Dask cluster.")]
+Jobs = Annotated[int | None, flag(_SEEDS, "N", "Processes for the seeds; -1 is one a core.")]
+Scheduler = Annotated[str | None, flag(_SEEDS, "ADDRESS", "Run the seeds on this Dask cluster.")]
 
 
 def run(
@@ -47,58 +43,56 @@ def run(
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Same seed, same rules.")] = 0,
     primitives: PrimitivesFile = None,
-    preset: Annotated[str, _flag(_LEARNING, "NAME", "classic is XCS as published.")] = "default",
-    conditions: Annotated[
-        str | None, _flag(_LEARNING, "KIND", "tree, messy, ternary, interval or unordered.")
-    ] = None,
+    preset: Annotated[str, flag(_LEARNING, "NAME", "classic is XCS as published.")] = "default",
+    conditions: Annotated[str | None, flag(_LEARNING, "KIND", CONDITIONS)] = None,
     settings: Annotated[
         list[str] | None,
-        _flag(_LEARNING, "NAME=VALUE", "Any parameter, such as fitness=strength.", "--set"),
+        flag(_LEARNING, "NAME=VALUE", "Any parameter, such as fitness=strength.", "--set"),
     ] = None,
     trials: Annotated[
-        int | None, _flag(_LEARNING, "N", "At most N explore trials or episodes.", min=1)
+        int | None, flag(_LEARNING, "N", "At most N explore trials or episodes.", min=1)
     ] = None,
     steps: Annotated[
-        int | None, _flag(_LEARNING, "N", "At most about N steps in all, tuning included.", min=1)
+        int | None, flag(_LEARNING, "N", "At most about N steps in all, tuning included.", min=1)
     ] = None,
     time_limit: Annotated[
-        float | None, _flag(_LEARNING, "SECONDS", "Stop each seed after this long.")
+        float | None, flag(_LEARNING, "SECONDS", "Stop each seed after this long.")
     ] = None,
     keep_going: Annotated[
-        bool, _flag(_LEARNING, None, "Spend all the trials, even when solved.", "--keep-going")
+        bool, flag(_LEARNING, None, "Spend all the trials, even when solved.", "--keep-going")
     ] = False,
     condense: Annotated[
-        int, _flag(_LEARNING, "N", "Then N trials without crossover or mutation.", min=0)
+        int, flag(_LEARNING, "N", "Then N trials without crossover or mutation.", min=0)
     ] = 0,
     dyna: Annotated[
         int | None,
-        _flag(_LEARNING, "N", "Learn a world model; imagine N steps for each real one.", min=0),
+        flag(_LEARNING, "N", "Learn a world model; imagine N steps for each real one.", min=0),
     ] = None,
-    seeds: Annotated[int, _flag(_SEEDS, "N", "Run N seeds, from --seed upwards.", min=1)] = 1,
+    seeds: Annotated[int, flag(_SEEDS, "N", "Run N seeds, from --seed upwards.", min=1)] = 1,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    as_json: Annotated[bool, _flag(_RESULTS, None, "Print one JSON object.", "--json")] = False,
+    as_json: Annotated[bool, flag(_RESULTS, None, "Print one JSON object.", "--json")] = False,
     analyse: Annotated[
-        bool, _flag(_RESULTS, None, "Set the population against every input.", "--analyse")
+        bool, flag(_RESULTS, None, "Set the population against every input.", "--analyse")
     ] = False,
-    max_rules: Annotated[int | None, _flag(_RESULTS, "N", "Compact to at most N.", min=1)] = None,
-    out: Annotated[Path | None, _flag(_RESULTS, "MODEL", "Save the first seed's agent.")] = None,
-    curves: Annotated[Path | None, _flag(_RESULTS, "FILE.csv", "Write learning curves.")] = None,
-    plot: Annotated[Path | None, _flag(_RESULTS, "FILE.png", "Plot learning curves.")] = None,
+    max_rules: Annotated[int | None, flag(_RESULTS, "N", "Compact to at most N.", min=1)] = None,
+    out: Annotated[Path | None, flag(_RESULTS, "MODEL", "Save the first seed's agent.")] = None,
+    curves: Annotated[Path | None, flag(_RESULTS, "FILE.csv", "Write learning curves.")] = None,
+    plot: Annotated[Path | None, flag(_RESULTS, "FILE.png", "Plot learning curves.")] = None,
     policy_plot: Annotated[
-        Path | None, _flag(_RESULTS, "FILE.png", "Draw the rules' moves on their maze.")
+        Path | None, flag(_RESULTS, "FILE.png", "Draw the rules' moves on their maze.")
     ] = None,
 ) -> None:
     """Learn a problem from rewards and print the rules."""
     kind, _, rest = problem.partition(":")
     source = Path(rest) if kind in ("maze", "log") else None
     files = {"--out": out, "--curves": curves, "--plot": plot, "--policy-plot": policy_plot}
-    for flag, path in files.items():
-        check_writable(path, primitives, source, flag=flag)
+    for name, path in files.items():
+        check_writable(path, primitives, source, flag=name)
     named = [path.resolve() for path in files.values() if path]
     if len(set(named)) < len(named):
         raise InputError(f"{', '.join(files)} must name different files")
-    _check_jobs(jobs)
+    check_jobs(jobs)
 
     from ..agents.plots import plot_policy
     from ..experiments import curves as plotting
@@ -124,7 +118,7 @@ def run(
             "scheduler": scheduler, "analyse": analyse, "curves": curves, "plot": plot,
             "policy-plot": policy_plot,
         }  # fmt: skip
-        if idle := [flag for flag, value in given.items() if value]:
+        if idle := [name for name, value in given.items() if value]:
             raise InputError(f"--{idle[0]} needs an environment, and a log is read once through")
         settled = {"preset": preset, "random_state": seed} | chosen
         learn_from_log(source, options, settled, max_rules, out, as_json)
@@ -177,7 +171,7 @@ def reproduce(
     name: Annotated[
         str | None, typer.Argument(metavar="NAME", help="Leave it out to list the experiments.")
     ] = None,
-    seeds: Annotated[int | None, _flag(_SEEDS, "N", "Not the usual number.", min=1)] = None,
+    seeds: Annotated[int | None, flag(_SEEDS, "N", "Not the usual number.", min=1)] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
@@ -185,9 +179,8 @@ def reproduce(
     """Rerun a published experiment, and print our figures beside the paper's."""
     from ..experiments import describe, experiments, find
     from ..experiments.base import Runs
-    from .run_report import workers
 
-    _check_jobs(jobs)
+    check_jobs(jobs)
     if name is None:
         listed = {name: describe(experiment) for name, experiment in experiments().items()}
         if as_json:
@@ -211,17 +204,12 @@ def _save_picture(figure: Any, path: Path) -> None:
     write_whole(path, picture.getvalue())
 
 
-def _check_jobs(jobs: int | None) -> None:
-    if jobs == 0:
-        raise InputError("--jobs cannot be 0: give a number of processes, or -1 for one a core")
-
-
-def _pairs(flag: str, texts: list[str] | None) -> dict[str, Any]:
+def _pairs(option: str, texts: list[str] | None) -> dict[str, Any]:
     pairs = {}
     for text in texts or []:
         name, equals, value = (part.strip() for part in text.partition("="))
         if not (name and equals):
-            raise InputError(f"{flag} takes NAME=VALUE; got {text!r}")
+            raise InputError(f"{option} takes NAME=VALUE; got {text!r}")
         pairs[name.replace("-", "_")] = _value(value)
     return pairs
 

@@ -2,17 +2,12 @@
 
 import sys
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 
 from joblib import Parallel, delayed
 
 from ..experiments.seeds import Plan, Result, summary
-from ..running.cluster import cluster
+from .arguments import workers
 from .progress import progress_bar
-
-
-def workers(scheduler: str | None) -> AbstractContextManager[None]:
-    return nullcontext() if scheduler is None else cluster(scheduler)
 
 
 def learn_all(

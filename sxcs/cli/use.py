@@ -27,7 +27,7 @@ def predict(
 ) -> None:
     """Write a prediction for each row as CSV, in the table's order."""
     check_writable(out, model, table, primitives)
-    from ..rules.ruleset import encode_for
+    from ..rules.model import encode_for
     from .models import read_model
     from .predictions import as_csv
     from .reading.tables import Table

@@ -11,7 +11,8 @@ from ..data.rows import Rows
 from ..engine.transfer import population_frame
 from ..primitives.errors import InputError
 from ..primitives.types import Array
-from ..rules.ruleset import RuleSet, encode_for
+from ..rules.model import encode_for
+from ..rules.ruleset import RuleSet
 from ..running.progress import Callback
 from .base import RuleLearner
 from .controls import Controls

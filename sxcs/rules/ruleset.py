@@ -14,9 +14,6 @@ from .export import documents
 from .measures import Measures, hits, measure_quantity
 from .model import Model, encode_for
 from .parsing.parser import parse
-from .rule import Label, Outcome, Rule
-
-__all__ = ["Label", "Outcome", "Rule", "RuleSet", "encode_for", "read_front", "read_model"]
 
 
 class RuleSet(Model):

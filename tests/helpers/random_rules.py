@@ -11,8 +11,9 @@ from random_trees import VARIABLES, pick, random_condition, random_number, rando
 
 from sxcs.primitives.tree import TRUE
 from sxcs.primitives.types import Category
-from sxcs.rules.rule import Points
-from sxcs.rules.ruleset import Rule, RuleSet, encode_for
+from sxcs.rules.model import encode_for
+from sxcs.rules.rule import Points, Rule
+from sxcs.rules.ruleset import RuleSet
 
 INEXACT = ("log", "exp", "sin", "cos", "km_between")  # Libraries round these differently.
 

@@ -25,7 +25,8 @@ from sxcs.primitives.errors import InputError
 from sxcs.primitives.tree import Tree
 from sxcs.rules import export
 from sxcs.rules.export._code import numeral
-from sxcs.rules.ruleset import Rule, RuleSet
+from sxcs.rules.rule import Rule
+from sxcs.rules.ruleset import RuleSet
 
 AWKWARD = [
     *("it's", 'say "hi"', "two words", "select", "class", "int", "row", "math", "predict", "1st"),

@@ -12,7 +12,8 @@ from sxcs.primitives.errors import InputError
 from sxcs.primitives.infix import infix
 from sxcs.primitives.tree import Tree
 from sxcs.rules.parsing.parser import parse_rules
-from sxcs.rules.ruleset import Rule, RuleSet
+from sxcs.rules.rule import Rule
+from sxcs.rules.ruleset import RuleSet
 
 
 @pytest.mark.parametrize("seed", range(4))
