@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
 from random import Random
+from statistics import fmean
 
 import numpy as np
 
@@ -32,7 +33,8 @@ LAST_EPISODES = 40  # The last round is at least so long, however short the lear
 TUNING, TRIMMING, LEARNING = 0.85, 0.95, 0.7
 LEAST_SCORED, SCORED_STEPS = 5, 2_500  # A score takes so many episodes, and more up to these steps.
 RETRY = 1.2  # After a check fails, the next waits until the trials have grown by this factor.
-SEEN = 20_000
+SEEN = 20_000  # The most observations kept from playing lists.
+PLAYED_STEPS = 16  # Episodes shorter than this are played several at a time, or luck would judge.
 
 
 class Training:
@@ -169,7 +171,9 @@ class Training:
         self.playoff.run(drafts, self.nudgers, lambda: self.steps > end or self._spent(TUNING))
 
     def _play(self, lists: Lists, seed: int) -> float:
-        return self.player.play(self.policy(lists), seed, self.seen)
+        count = max(PLAYED_STEPS * 2 * self.trials // max(self.learned, 1), 1)
+        seeds = range(seed, seed + count)
+        return fmean(self.player.play(self.policy(lists), each, self.seen) for each in seeds)
 
     def _score(self, whose: str) -> Score:
         if whose not in self.scores:

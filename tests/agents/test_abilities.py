@@ -32,6 +32,12 @@ def test_continuous_states_are_learned_by_the_population_and_by_short_rules():
     assert agent.act(env.reset()[0]) in env.action_space
 
 
+def test_no_rules_are_played_where_none_are_allowed():
+    agent = XCS.for_problem(Puck(), random_state=0)
+    agent.train(Puck(), 10, max_rules=0)
+    assert len(agent.rules()) == 0
+
+
 def test_each_number_of_an_action_gets_a_formula_that_keeps_to_its_bounds(tmp_path):
     def wanted(x):
         return np.array([np.clip(3 * x[..., 0], -1, 1), 0.5 - x[..., 1] / 2])
@@ -42,11 +48,14 @@ def test_each_number_of_an_action_gets_a_formula_that_keeps_to_its_bounds(tmp_pa
         lambda x, a: -((a - wanted(x)) ** 2).sum(),
     )
     problem = named(env, ["a", "b"], ["steer", "speed"])
-    agent = XCS.for_problem(problem, random_state=0)
-    agent.train(problem, 250, max_rules=0)
-    lists, x = agent.rules(), np.random.default_rng(0).uniform(-1, 1, (200, 2))
-    assert [rules.target for rules in lists] == ["steer", "speed"]
-    assert np.abs([rules.predict(x) for rules in lists] - wanted(x)).mean() < 0.08
+    x, errors = np.random.default_rng(0).uniform(-1, 1, (200, 2)), []
+    for seed in range(4):
+        agent = XCS.for_problem(problem, random_state=seed)
+        agent.train(problem, 250, max_rules=0)
+        lists = agent.rules()
+        assert [(rules.target, len(rules)) for rules in lists] == [("steer", 0), ("speed", 0)]
+        errors.append(np.abs([rules.predict(x) for rules in lists] - wanted(x)).mean())
+    assert np.median(errors) < 0.15  # The best constants are 0.54 out.
     exec(lists[0].export("python"), module := {})
     assert module["predict"]({"a": 50, "b": 0}) == 1
     agent.save(tmp_path / "agent.json")

@@ -63,7 +63,7 @@ class Formulas:
         for fit in range(FITS):
             counted = weights * (np.clip(design @ line, self.low, self.high) != wanted) ** bool(fit)
             weighted = design[:, terms].T * (counted + 0.01 * weights)
-            ridge = np.eye(terms.sum()) * (1e-4 * counted.sum() + 1e-300)
+            ridge = np.eye(terms.sum()) * (1e-4 * (counted.sum() or weights.sum()) + 1e-300)
             target = np.where(counted > 0, wanted, design @ line)
             line = np.zeros(len(sizes))
             line[terms] = np.linalg.solve(weighted @ design[:, terms] + ridge, weighted @ target)

@@ -93,7 +93,7 @@ class Sketcher:
         lesson, (name, low, high) = self.lesson, self.control
         wanted = preferred(lesson.gains, np.array(lesson.labels))
         formulas = Formulas(name, low, high, self.nudge.lines, lesson.inputs, wanted, self.stakes)
-        stock = lesson.representation.stock(lesson.inputs)
+        stock = [] if self.max_rules == 0 else lesson.representation.stock(lesson.inputs)
         return formulas.drafts(lists, self.rng.sample(stock, min(len(stock), MOST_GATES)))
 
 
