@@ -45,7 +45,7 @@ bench: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/laws.py $(BENCH)/laws.json
 	$(BIN)/python benchmarks/stability.py $(FOLDER) $(BENCH)/stability.json
 	$(BIN)/python benchmarks/regression.py $(FOLDER) $(BENCH)/regression.json
-	$(BIN)/python benchmarks/decisions.py $(FOLDER) $(ONCE)/decisions.json
+	$(BIN)/python benchmarks/decisions.py $(FOLDER) $(BENCH)/decisions.json
 	$(BIN)/python benchmarks/rewards.py $(BENCH)/rewards.json
 	$(BIN)/python benchmarks/agents.py $(BENCH)/agents.json
 	$(BIN)/python benchmarks/scale.py $(ONCE)/scale.json

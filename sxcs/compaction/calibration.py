@@ -23,8 +23,8 @@ from ..rules.rule import Label, Rule
 from ..rules.ruleset import RuleSet
 from .monotone import Slopes, direction, may_raise
 
-LUCK = 0.4  # Nats for each bit of a rule, where there is much noise,
-NOISY = 0.15  # which is from this error rate up.
+LUCK = 0.4  # Nats for each bit of a rule, where there is noise,
+NOISY = 0.05  # which is from this error rate up. Luck makes the rate itself look lower.
 TERM_LUCK = 0.1  # A scorecard's terms are not chosen for their rates, and are held to their price.
 PRIOR_ROWS = 0.5  # Of the usual mix, so that no rule claims certainty.
 TAIL = 0.05  # On each side of an interval.

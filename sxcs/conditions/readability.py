@@ -3,7 +3,7 @@
 from ..primitives import basic, extra
 from ..primitives.tree import Tree
 from ..primitives.types import Boolean
-from .language import Language
+from .language import NUMBER_BITS, Language
 
 # In bits, on top of the description length.
 SURCHARGES = {basic.xor: 14.0, basic.or_: 8.0, basic.is_missing: 5.0}
@@ -17,7 +17,11 @@ _LINEAR = (basic.add, basic.subtract, extra.weigh)
 
 
 def price(language: Language, tree: Tree) -> float:
-    return language.bits(tree) + _surcharge(tree) + FORMULA_BITS * _is_formula(tree)
+    bits = language.bits(tree) + _surcharge(tree) + FORMULA_BITS * _is_formula(tree)
+    if tree.root in basic.MIRROR and len(tree.variables) == 2 and len(tree) == 3:
+        # Among few columns, naming another takes fewer bits than a number, but reads no better.
+        bits += max(NUMBER_BITS - language.bits(tree.operands[1]), 0)
+    return bits
 
 
 def constant_bits(value: float) -> float:

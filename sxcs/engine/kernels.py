@@ -296,17 +296,18 @@ def tournament(niche: Array, tau: float, draw: float) -> int:
 @kernel
 def deletion_votes(rules: Array, patience: int, delta: float) -> Array:
     """By niche size; more for a rule with low fitness and more experience than `patience`."""
-    fitness, size = 0.0, 0
-    for index in range(len(rules)):
-        fitness += rules[index].fitness if rules[index].numerosity else 0.0
-        size += rules[index].numerosity
-    mean, votes = fitness / size, np.empty(len(rules), np.float64)
-    for index in range(len(rules)):
-        rule = rules[index]
-        due = mean * rule.numerosity
-        weak = (rule.experience > patience) & (rule.fitness < delta * due)
-        penalty = due / (rule.fitness + 1e-12 * mean) if weak else 1.0
-        votes[index] = rule.niche_size * rule.numerosity * penalty if rule.numerosity else 0.0
+    total, size, votes = 0.0, 0, np.empty(len(rules), np.float64)
+    copies, fitness = np.empty(len(rules), np.float64), np.empty(len(rules), np.float64)
+    for at in range(len(rules)):  # Into plain arrays, on which the second loop is vectorised.
+        rule = rules[at]
+        total += rule.fitness if rule.numerosity else 0.0
+        size += rule.numerosity
+        votes[at], copies[at] = rule.niche_size * rule.numerosity, rule.numerosity
+        fitness[at] = rule.fitness + 1e300 * (rule.experience <= patience)
+    mean = total / size
+    for at in range(len(rules)):
+        due = mean * copies[at]
+        votes[at] *= due / (fitness[at] + 1e-12 * mean) if fitness[at] < delta * due else 1.0
     return votes
 
 

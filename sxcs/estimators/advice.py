@@ -14,6 +14,8 @@ from .points import builder_for
 
 FEWEST_ROWS, MOST_ROWS = 150, 2000
 SECONDS = 3.0
+UNEXPLAINED = 0.2  # A list that leaves less of the classes' entropy is not the wrong form,
+SPREAD = 0.1  # nor one whose errors are within this share of a quantity's deviation.
 PLAINLY = 0.02  # Nats a row of log loss,
 PLAINLY_LESS_ERROR = 0.85  # or the ratio of a quantity's errors.
 
@@ -27,11 +29,12 @@ def scorecard_advantage(model: RuleLearner) -> str | None:
     if rules.has_formulas:
         squares = np.nan_to_num(rules.predict(rows.inputs) - rows.targets) ** 2
         own = math.sqrt(np.average(squares, weights=rows.weights))
-        good = own <= 0.1 * rows.targets.std()
+        good = own <= SPREAD * rows.targets.std()
     else:  # Calibrated probabilities say what loss to expect of them.
         entropies = entr(rules.predict_proba(rows.inputs)).sum(axis=1)
         own = float(np.average(entropies, weights=rows.weights))
-        good = own < 5 * PLAINLY
+        shares = np.bincount(rows.targets, rows.weights) / rows.weights.sum()
+        good = own < max(5 * PLAINLY, UNEXPLAINED * entr(shares).sum())
     if good or len(rows.targets) < FEWEST_ROWS:
         return None
     builder = builder_for(rows, Controls("points", rules.classes), language, Wishes(rules.target))

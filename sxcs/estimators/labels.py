@@ -9,7 +9,6 @@ import numpy as np
 from ..compaction.description import DecisionList, Draft
 from ..compaction.front import front_of
 from ..compaction.list_search import ListSearch, as_rule_set, as_rule_sets
-from ..compaction.margins import steadiest
 from ..engine.controller import Controller
 from ..engine.transfer import localised
 from ..memory.bitsets import count, members, pack
@@ -122,26 +121,23 @@ class Labels(Task):
         return done - self.best_at >= max(min(PATIENCE, memory.size), self.best_at / 2)
 
     def finish(self) -> Learned:
-        search, finalists = self.search, self._finalists()
+        search, chosen = self.search, self._finalist()
         if self.guided:
-            finalists.append(
-                search.refine(min(finalists, key=search.cost), RESHAPES, RESHAPE_SWEEPS)
-            )
-            finalists.append(search.shaken(finalists[-1], SHAKES, reshapes=1))
-        chosen = search.rounded(steadiest(finalists, search))
+            chosen = search.refine(chosen, RESHAPES, RESHAPE_SWEEPS)
+            chosen = search.shaken(chosen, SHAKES, reshapes=1)
+        chosen = search.rounded(chosen)
         stop = self.watch.deadline(1, GRACE)
         lists = [chosen, *front_of(search, chosen)]
         rules, *others = as_rule_sets(lists, search, self.labels, self.wishes.target, stop)
         return Learned(rules, sorted([rules, *others], key=lambda each: each.size))
 
-    def _finalists(self) -> list[DecisionList]:
+    def _finalist(self) -> DecisionList:
         search = self.search
         search.min_rows = self._min_rows()
         finalists = [search.run([self.found])]
         for fit in (fitted_sum, fitted_product) if self.guided and search.repair.can_sum else ():
-            fitted = search.grow_fitted(fit)
-            finalists += [fitted, search.refine(fitted)]
-        return finalists
+            finalists.append(search.refine(search.grow_fitted(fit)))
+        return min(finalists, key=search.cost)
 
     def _min_rows(self) -> int:
         """Where no list is right on nearly all rows, a tiny rule is likelier noise than not."""
@@ -158,7 +154,7 @@ class Sketch(Labels):
     def finish(self) -> Learned:
         search, chosen = self.search, self.found
         if self.score >= NEARLY_FAULTLESS or len(self.labels) == 2:
-            chosen = steadiest(self._finalists(), search)
+            chosen = self._finalist()
         stop = self.watch.deadline(1, GRACE)
         rules = as_rule_set(search.rounded(chosen), search, self.labels, self.wishes.target, stop)
         return Learned(rules, [rules])

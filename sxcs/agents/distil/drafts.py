@@ -129,7 +129,9 @@ def rough(
     weights = np.minimum(stakes, np.quantile(stakes, 0.9)) ** rng.choice([0.5, 1.0])
     drawn = lesson.on(weighted_rows(weights, ROWS))
     right = drawn.gains >= drawn.gains.min(axis=0) / 4
-    lengths = sorted({length if max_rules is None else min(length, max_rules) for length in lengths})
+    if max_rules is not None:
+        lengths = [min(length, max_rules) for length in lengths]
+    lengths = sorted(set(lengths))
     search = _search(drawn, right, lengths[-1], rng)
     starts = [search.grow_fitted(fitted_sum)] if search.repair.can_sum else []
     for search.max_rules in lengths:
