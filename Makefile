@@ -6,10 +6,12 @@ BIN = $(VENV)/bin
 TABLES ?=
 RESULTS ?= build/benchmarks
 SEEDS ?= 3
+REWARD_SEEDS ?= 5
 FOLDER = $(if $(TABLES),"$(TABLES)")
 # A checkout of the last release, to compare how soon the command starts.
 RELEASE ?=
 BENCH = --seeds $(SEEDS) $(BENCH_FLAGS) --json $(RESULTS)
+OFTEN = --seeds $(REWARD_SEEDS) $(BENCH_FLAGS) --json $(RESULTS)
 ONCE = --seeds 1 $(BENCH_FLAGS) --json $(RESULTS)
 
 .PHONY: demo test test-databases test-lowest lint wheel bench bench-quick bench-long
@@ -46,11 +48,11 @@ bench: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/stability.py $(FOLDER) $(BENCH)/stability.json
 	$(BIN)/python benchmarks/regression.py $(FOLDER) $(BENCH)/regression.json
 	$(BIN)/python benchmarks/decisions.py $(FOLDER) $(BENCH)/decisions.json
-	$(BIN)/python benchmarks/rewards.py $(BENCH)/rewards.json
-	$(BIN)/python benchmarks/agents.py $(BENCH)/agents.json
+	$(BIN)/python benchmarks/rewards.py $(OFTEN)/rewards.json
+	$(BIN)/python benchmarks/agents.py $(OFTEN)/agents.json
 	$(BIN)/python benchmarks/scale.py $(ONCE)/scale.json
 	$(BIN)/python benchmarks/ablation.py $(FOLDER) $(ONCE)/ablation.json
-	$(BIN)/python benchmarks/startup.py $(RELEASE) $(BENCH)/startup.json
+	$(BIN)/python benchmarks/startup.py $(RELEASE) $(OFTEN)/startup.json
 ifeq ($(BENCH_FLAGS),)
 ifneq ($(TABLES),)
 	$(BIN)/python benchmarks/plot.py $(RESULTS)/tables.json $(RESULTS)/accuracy-size.svg
@@ -58,7 +60,7 @@ endif
 endif
 
 bench-quick:
-	$(MAKE) bench SEEDS=1 BENCH_FLAGS=--quick RESULTS=$(RESULTS)/quick
+	$(MAKE) bench SEEDS=1 REWARD_SEEDS=1 BENCH_FLAGS=--quick RESULTS=$(RESULTS)/quick
 
 # The slow peers and the largest multiplexers.
 bench-long: $(VENV)/installed-bench

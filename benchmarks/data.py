@@ -1,5 +1,6 @@
 """The benchmark's tables, each as a list of training and test splits."""
 
+import warnings
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,7 +61,8 @@ def splits(name: str, folder: Path, seed: int) -> list[Split]:
         X, y = BUNDLED[name](return_X_y=True, as_frame=True)
     else:
         X, y = read(folder / f"{name}.csv")
-    folds = list(StratifiedKFold(3, shuffle=True, random_state=seed).split(X, y))
+    with warnings.catch_warnings(action="ignore"):  # Of a class too rare to be in every fold.
+        folds = list(StratifiedKFold(3, shuffle=True, random_state=seed).split(X, y))
     folds = folds[: 1 if len(y) > ONE_FOLD or X.size > ONE_FOLD_CELLS else 3]
     return [Split(X.iloc[seen], y.iloc[seen], X.iloc[rest], y.iloc[rest]) for seen, rest in folds]
 

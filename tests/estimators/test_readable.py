@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from generated import numbers
+from sklearn.datasets import load_iris
 
 from sxcs import SXCSClassifier, SXCSRegressor
 from sxcs.memory.clauses import ClauseTable
@@ -153,3 +154,10 @@ def test_a_stop_bounds_every_phase_and_leaves_a_model(clock, how, seconds, caplo
     assert {"reading the table", "evolving rules", "compacting", "simplifying"} <= set(
         caplog.messages
     )
+
+
+def test_a_column_is_not_compared_with_another_where_a_number_does_as_well():
+    X, y = load_iris(return_X_y=True, as_frame=True)  # Setosa has petal length < sepal width.
+    for seed in range(3):
+        (rule,) = SXCSClassifier(random_state=seed).fit(X, y == 0).rules_
+        assert len(rule.condition.variables) == 1
