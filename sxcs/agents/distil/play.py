@@ -1,6 +1,7 @@
 """Choosing and tuning lists by playing them, where no remembered step can say how they would do."""
 
 import math
+from bisect import insort
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from random import Random
@@ -14,6 +15,7 @@ Lists = tuple[RuleSet, ...]  # One, or one for each number of a continuous actio
 
 FIRST_SEEDS, MORE_SEEDS, MOST_SEEDS = 4, 4, 24  # The episodes that all lists are compared on.
 NODE_PRICE = 0.0008  # What a node must earn, as a share of the range of the returns.
+TAIL = 0.05  # Left off each end of that range, or one disaster would price every rule out.
 PATIENCE = 0.7  # Standard errors by which a challenger may trail, and play on.
 FRESH = 8, 60  # The fewest and the most new episodes that show a threshold to be passed,
 SURENESS = 3.0  # by so many standard errors.
@@ -35,8 +37,7 @@ class Playoff:
     returns: dict[int, float] = field(default_factory=dict)  # The champion's, by seed.
     passed: bool = False  # Whether the champion has passed the threshold on new episodes.
     merits: dict[Lists, float] = field(default_factory=dict)  # The mean return of all, roughly.
-    lowest: float = math.inf
-    highest: float = -math.inf
+    seen: list[float] = field(default_factory=list)  # Every episode's return, in rising order.
 
     def run(
         self, drafts: Iterable[Lists], nudgers: Sequence[Nudger], due: Callable[[], bool]
@@ -89,7 +90,7 @@ class Playoff:
             if self.spent():
                 return False
             returns[seed] = self._played(lists, seed)
-            price = NODE_PRICE * (self.highest - self.lowest) * (size(lists) - size(self.champion))
+            price = self._node_price() * (size(lists) - size(self.champion))
             leads.append(returns[seed] - self.returns[seed])
             lead, left = float(np.mean(leads)), 1 - len(leads) / len(seeds)
             self.merits[lists] = usual + lead
@@ -138,8 +139,12 @@ class Playoff:
 
     def _played(self, lists: Lists, seed: int) -> float:
         found = self.play(lists, seed)
-        self.lowest, self.highest = min(self.lowest, found), max(self.highest, found)
+        insort(self.seen, found)
         return found
+
+    def _node_price(self) -> float:
+        tail = int(TAIL * len(self.seen))
+        return NODE_PRICE * (self.seen[-1 - tail] - self.seen[tail])
 
 
 def size(lists: Lists) -> int:
