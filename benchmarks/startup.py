@@ -18,6 +18,7 @@ def fit(checkout: Path, folder: Path, cache: str, seed: int) -> tuple[float, str
     """The CPU seconds that the command took, and its notes."""
     settings = {"PYTHONPATH": str(checkout), "NUMBA_CACHE_DIR": str(folder / cache)}
     settings |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+    settings["PYTHONDONTWRITEBYTECODE"] = ""  # An installed package has its bytecode.
     command = [sys.executable, "-m", "sxcs", "fit", "iris.csv", "--target=target", f"--seed={seed}"]
     before = spent()
     done = subprocess.run(
