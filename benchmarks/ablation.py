@@ -1,8 +1,6 @@
 """What each part of learning buys: the default preset without each in turn."""
 
-from statistics import mean
-
-from common import Report, options, progress, some_of
+from common import Report, means, options, progress, some_of
 from data import IN_FOLDER, TABLES
 from scoring import rule_learner, score, warm_up
 from solving import solve, with_sxcs
@@ -17,7 +15,6 @@ VARIANTS = {
 }
 BUDGETS = {"multiplexer-11": 20_000, "multiplexer-20": 40_000, "multiplexer-37": 40_000}
 USUAL_TABLES = ("vote", "tic-tac-toe", "balance-scale", "wine")
-MEASURES = ("accuracy", "rules", "nodes", "seconds")
 TABLE_TRIALS = 1_000  # Left alone, a fit without repair takes a far larger budget.
 
 
@@ -48,8 +45,8 @@ def main() -> None:
             scores[table] = score(learn, table, arguments.folder, seeds)
             progress(table, variant, scores[table])
         accuracies = {table: row["accuracy"] for table, row in scores.items()}
-        means = {f"mean {k}": mean(row[k] for row in scores.values()) for k in MEASURES}
-        rows.append({"variant": variant, **accuracies, **means})
+        averages = {f"mean {k}": v for k, v in means(list(scores.values())).items()}
+        rows.append({"variant": variant, **accuracies, **averages})
     report.table(f"Ablation: accuracy, %, after {arguments.trials:,} trials (seeds: {seeds})", rows)
 
 

@@ -6,7 +6,7 @@ import operator
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -52,6 +52,12 @@ def timed(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
 
 def combined(rows: Sequence[Row], how: Callable[[list[float]], float] = median) -> Row:
     return {name: float(how([row[name] for row in rows])) for name in rows[0]}
+
+
+def means(rows: Sequence[Row]) -> Row:
+    """Each measure over the tables that have it: only those with two classes have an AUC."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: mean(row[name] for row in rows if name in row) for name in names}
 
 
 def progress(*parts: Any) -> None:

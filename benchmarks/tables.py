@@ -2,10 +2,9 @@
 
 import json
 from pathlib import Path
-from statistics import mean
 
 import peers
-from common import Report, Row, options, progress, some_of
+from common import Report, Row, means, options, progress, some_of
 from data import IN_FOLDER, TABLES, TWENTY, UNTUNED
 from scoring import rule_learner, score, warm_up
 
@@ -113,11 +112,6 @@ def with_means(results: Results) -> Results:
             whole = [name for name in LEARNERS if all(name in results[table] for table in group)]
             ordered[title] = {name: means([results[t][name] for t in group]) for name in whole}
     return ordered | results
-
-
-def means(rows: list[Row]) -> Row:
-    names = dict.fromkeys(name for row in rows for name in row)
-    return {name: mean(row[name] for row in rows if name in row) for name in names}
 
 
 def list_bars(report: Report, results: Results) -> None:
